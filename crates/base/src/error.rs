@@ -1,0 +1,233 @@
+//! The one error type: a cause, its place, and what to do about it.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Whose fault an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The kernel breaks a rule of its language.
+    Invalid,
+    /// The kernel may be right, but needs a feature that is missing or passes a limit.
+    Unsupported,
+    /// The request is wrong: a flag, a job file, a missing file or binding.
+    Usage,
+    /// The run was stopped before it finished.
+    Cancelled,
+    /// The machine failed: a driver, a library, memory.
+    System,
+}
+
+/// Where in a file something is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file's name, as the user gave it.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: Option<u32>,
+    /// The column in characters, counted from 1.
+    pub column: Option<u32>,
+    /// In a binary module, the instruction, counted from 1.
+    pub instruction: Option<u32>,
+    /// The text of that line or instruction.
+    pub excerpt: Option<String>,
+}
+
+impl Place {
+    /// A whole file.
+    pub fn file(file: impl fmt::Display) -> Self {
+        Self { file: file.to_string(), ..Self::default() }
+    }
+
+    /// A line and column, either of which may be 0 for unknown.
+    pub fn line(file: impl fmt::Display, line: u32, column: u32) -> Self {
+        let known = |number: u32| (number > 0).then_some(number);
+        Self { line: known(line), column: known(column), ..Self::file(file) }
+    }
+
+    /// An instruction of a binary module.
+    pub fn instruction(file: impl fmt::Display, instruction: u32) -> Self {
+        Self { instruction: Some(instruction), ..Self::file(file) }
+    }
+
+    /// The position of byte `offset` in `text`.
+    pub fn in_text(file: impl fmt::Display, text: &str, offset: usize) -> Self {
+        let (mut line, mut column) = (1, 1);
+        for (_, character) in text.char_indices().take_while(|&(at, _)| at < offset) {
+            (line, column) = if character == '\n' { (line + 1, 1) } else { (line, column + 1) };
+        }
+        Self::line(file, line, column).quoting(text)
+    }
+
+    /// Takes the excerpt from the file's `text`.
+    pub fn quoting(mut self, text: &str) -> Self {
+        let line = self.line.and_then(|line| text.lines().nth(line.checked_sub(1)? as usize));
+        self.excerpt = line.map(str::to_owned);
+        self
+    }
+
+    /// The bytes of `excerpt` to underline: the word at the column, or else all the text.
+    fn underlined(&self, excerpt: &str) -> Range<usize> {
+        let Some(column) = self.column else {
+            return excerpt.len() - excerpt.trim_start().len()..excerpt.len();
+        };
+        let mut starts = excerpt.char_indices().map(|(at, _)| at);
+        let start = starts.nth((column as usize).saturating_sub(1)).unwrap_or(excerpt.len());
+        let word = &excerpt[start..];
+        start..start + word.find(char::is_whitespace).unwrap_or(word.len())
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        match (self.line, self.column, self.instruction) {
+            (Some(line), Some(column), _) => write!(f, ":{line}:{column}"),
+            (Some(line), None, _) => write!(f, ":{line}"),
+            (None, _, Some(instruction)) => write!(f, ", instruction {instruction}"),
+            (None, _, None) => Ok(()),
+        }
+    }
+}
+
+/// Why something could not be done. `Display` gives a short form, and [`Error::render`] a report.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    place: Option<Place>,
+    notes: Vec<String>,
+    help: Option<String>,
+}
+
+impl Error {
+    /// An error with no place yet.
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        let message = message.to_string();
+        Self(Box::new(Details { kind, message, place: None, notes: Vec::new(), help: None }))
+    }
+
+    /// See [`ErrorKind::Invalid`].
+    pub fn invalid(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    /// See [`ErrorKind::Unsupported`].
+    pub fn unsupported(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
+    /// See [`ErrorKind::Usage`].
+    pub fn usage(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    /// See [`ErrorKind::System`].
+    pub fn system(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::System, message)
+    }
+
+    /// Sets the place, unless the error already has one: the innermost is the most exact.
+    pub fn at(mut self, place: impl Into<Option<Place>>) -> Self {
+        self.0.place = self.0.place.take().or(place.into());
+        self
+    }
+
+    /// Adds a fact that explains the error.
+    pub fn with_note(mut self, note: impl fmt::Display) -> Self {
+        self.0.notes.push(note.to_string());
+        self
+    }
+
+    /// Sets the remedy.
+    pub fn with_help(mut self, help: impl fmt::Display) -> Self {
+        self.0.help = Some(help.to_string());
+        self
+    }
+
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause, without its place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Where the cause is, if that is known.
+    pub fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
+    /// The full report, with the offending line underlined.
+    pub fn render(&self, color: bool) -> String {
+        let Details { message, place, notes, help, .. } = &*self.0;
+        let mut group = Group::with_title(Level::ERROR.primary_title(message));
+        match place {
+            Some(place @ Place { file, line: Some(line), excerpt: Some(excerpt), .. }) => {
+                let underline = AnnotationKind::Primary.span(place.underlined(excerpt));
+                let snippet = Snippet::source(excerpt).path(file).line_start(*line as usize);
+                group = group.element(snippet.annotation(underline));
+            }
+            Some(place) => {
+                group = group.element(Origin::path(place.to_string()));
+                group = group.elements(place.excerpt.iter().map(|text| Level::NOTE.message(text)));
+            }
+            None => {}
+        }
+        let group = group
+            .elements(notes.iter().map(|note| Level::NOTE.message(note)))
+            .elements(help.iter().map(|help| Level::HELP.message(help)));
+        let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[group])
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = &self.0.place {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(&self.0.message)?;
+        self.0.notes.iter().chain(&self.0.help).try_for_each(|more| write!(f, "; {more}"))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_underlines_the_word_at_the_offset() {
+        let text = "a = 1\r\né = wrong value\r\n";
+        let place = Place::in_text("job.toml", text, text.find("wrong").unwrap());
+        let error = Error::usage("unknown word").at(place).with_help("remove it");
+        assert_eq!(error.to_string(), "job.toml:2:5: unknown word; remove it");
+        let report = error.render(false);
+        assert!(report.contains("2 | é = wrong value\n  |     ^^^^^\n"), "{report}");
+    }
+
+    #[test]
+    fn the_innermost_place_stands() {
+        let error = Error::invalid("bad").at(Place::instruction("k.spv", 7)).at(Place::file("job"));
+        assert_eq!(error.to_string(), "k.spv, instruction 7: bad");
+    }
+}

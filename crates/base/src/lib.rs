@@ -1,0 +1,15 @@
+//! What every other crate shares: source locations, errors, typed indices and float formats.
+//!
+//! This crate knows nothing of SPIR-V or of the IR.
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod float;
+mod index;
+mod source;
+
+pub use error::{Error, ErrorKind, Place, Result};
+pub use float::{Encoding, FloatFormat};
+pub use index::{Index, IndexVec};
+pub use source::{Location, Source, SourceId, SourceKind, Sources};

@@ -1,0 +1,3 @@
+//! Development tasks that need more than cargo: run `cargo xtask --help`.
+
+fn main() {}
