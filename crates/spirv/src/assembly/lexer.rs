@@ -1,0 +1,73 @@
+//! Cuts assembly into tokens. Line breaks mean nothing, except that they end a comment.
+
+/// A run of bytes up to white space or a comment. Quotes and backslashes protect both.
+#[derive(Clone, Copy)]
+pub(super) struct Token<'a> {
+    pub text: &'a [u8],
+    pub offset: usize,
+    pub line: u32,
+}
+
+#[derive(Clone)]
+pub(super) struct Lexer<'a> {
+    text: &'a [u8],
+    offset: usize,
+    line: u32,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { text, offset: 0, line: 1 }
+    }
+
+    fn skip_blanks(&mut self) {
+        let mut in_comment = false;
+        while let Some(&byte) = self.text.get(self.offset) {
+            match byte {
+                b' ' | b'\t' | b'\r' => {}
+                b'\n' => (self.line, in_comment) = (self.line + 1, false),
+                b';' => in_comment = true,
+                _ if in_comment => {}
+                _ => break,
+            }
+            self.offset += 1;
+        }
+    }
+}
+
+impl<'a> Iterator for Lexer<'a> {
+    type Item = Token<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Token<'a>> {
+        self.skip_blanks();
+        let (offset, line) = (self.offset, self.line);
+        let (mut quoted, mut escaped) = (false, false);
+        while let Some(&byte) = self.text.get(self.offset) {
+            match byte {
+                _ if escaped => escaped = false,
+                b'\\' => escaped = true,
+                b'"' => quoted = !quoted,
+                b' ' | b'\t' | b'\r' | b'\n' | b';' if !quoted => break,
+                _ => {}
+            }
+            self.line += u32::from(byte == b'\n');
+            self.offset += 1;
+        }
+        let text = &self.text[offset..self.offset];
+        (!text.is_empty()).then_some(Token { text, offset, line })
+    }
+}
+
+impl Token<'_> {
+    /// Whether this looks like an opcode, which `OpenCL` and `Opaque` do not.
+    pub fn is_opcode(&self) -> bool {
+        matches!(self.text, [b'O', b'p', b'A'..=b'Z', ..])
+    }
+
+    /// The token for a message, cut short if it is long.
+    pub fn quoted(&self) -> String {
+        let shown = &self.text[..self.text.len().min(80)];
+        format!("`{}`", String::from_utf8_lossy(shown).lines().next().unwrap_or_default())
+    }
+}

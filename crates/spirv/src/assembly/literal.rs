@@ -1,0 +1,78 @@
+//! The text of numbers and strings, in both directions.
+
+use std::io::Write;
+
+use super::float;
+use crate::{LiteralString, Number, NumberType};
+
+/// The bits of `text` as a value of `ty`, with the sign extended for a signed integer.
+pub(super) fn parse_number(text: &[u8], ty: NumberType) -> Option<u64> {
+    let text = str::from_utf8(text).ok()?;
+    match ty {
+        NumberType::Integer { bits: bits @ ..=64, signed } => parse_integer(text, bits, signed),
+        NumberType::Integer { .. } => None,
+        NumberType::Float(format) => float::parse(text, format),
+    }
+}
+
+/// Reads C's decimal, octal and hexadecimal. The last may give the bits of a negative number.
+fn parse_integer(text: &str, bits: u16, signed: bool) -> Option<u64> {
+    let (negative, digits) = split_sign(text);
+    let (radix, digits) = match digits.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &digits[2..]),
+        [b'0', _, ..] => (8, digits),
+        _ => (10, digits),
+    };
+    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    let largest = match (signed, negative) {
+        (false, true) => return None,
+        (true, true) => 1 << (bits - 1),
+        (true, false) if radix != 16 => (1 << (bits - 1)) - 1,
+        _ => u64::MAX >> (64 - bits),
+    };
+    let value = if negative { magnitude.wrapping_neg() } else { magnitude };
+    (magnitude <= largest).then(|| if signed { sign_extend(value, bits) as u64 } else { value })
+}
+
+/// Whether `text` starts with a minus, and what follows its sign.
+pub(super) fn split_sign(text: &str) -> (bool, &str) {
+    (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
+}
+
+fn sign_extend(value: u64, bits: u16) -> i64 {
+    ((value << (64 - bits)) as i64) >> (64 - bits)
+}
+
+pub(super) fn write_number(out: &mut Vec<u8>, number: Number<'_>) {
+    _ = match number.ty {
+        NumberType::Integer { bits, signed: true } if bits <= 64 => {
+            write!(out, "{}", sign_extend(number.bits(), bits))
+        }
+        NumberType::Integer { .. } => write!(out, "{}", number.bits()),
+        NumberType::Float(format) => write!(out, "{}", float::print(number.bits(), format)),
+    };
+}
+
+/// The bytes between the quotes. A backslash makes the next byte stand for itself.
+pub(super) fn parse_string(text: &[u8]) -> Option<Vec<u8>> {
+    let mut rest = text.strip_prefix(b"\"")?.iter().copied();
+    let mut bytes = Vec::with_capacity(text.len());
+    loop {
+        match rest.next()? {
+            b'"' => return (rest.len() == 0 && !bytes.contains(&0)).then_some(bytes),
+            b'\\' => bytes.push(rest.next()?),
+            byte => bytes.push(byte),
+        }
+    }
+}
+
+pub(super) fn write_string(out: &mut Vec<u8>, string: LiteralString<'_>) {
+    out.push(b'"');
+    for byte in string.bytes() {
+        if matches!(byte, b'"' | b'\\') {
+            out.push(b'\\');
+        }
+        out.push(byte);
+    }
+    out.push(b'"');
+}
