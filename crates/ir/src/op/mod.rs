@@ -1,0 +1,200 @@
+//! Operations. Each is one [`Row`] of the table in `table.rs`, and is defined nowhere else.
+
+mod meaning;
+mod signature;
+mod table;
+
+use spirula_spirv::{Glsl, Opcode};
+
+pub use meaning::{Formats, WithMeaning};
+pub use signature::{Class, Extent, Pattern, Signature};
+pub use table::Op;
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub name: &'static str,
+    pub spirv: Spirv,
+    pub signature: Signature,
+    pub semantics: Semantics,
+    pub effects: Effects,
+    pub uniformity: Uniformity,
+    pub undefined: Option<Undefined>,
+    pub commutative: bool,
+}
+
+/// How SPIR-V spells an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Spirv {
+    Core(Opcode),
+    Glsl(Glsl),
+    /// A load of this built-in input.
+    BuiltIn(spirula_spirv::BuiltIn),
+    /// An instruction of `NonSemantic.DebugPrintf`.
+    DebugPrintf,
+    /// Only expansions produce it.
+    None,
+}
+
+/// Where an operation gets its meaning.
+#[derive(Clone, Copy)]
+pub enum Semantics {
+    /// From a function of scalars, applied to each component: see [`Op::evaluate`].
+    Scalar,
+    /// Replaces a scalar in memory with this function of it and the last argument, and gives the old one.
+    Atomic(Op),
+    /// Combines the last argument but for a cluster size over a subgroup, with this function.
+    ///
+    /// Inactive lanes hold [`Op::identity`], and the order is fixed. A reduction combines lane
+    /// `i` with lane `i + n/2` until one is left of each cluster. An inclusive scan combines lane
+    /// `i - d` with lane `i` for `d` = 1, 2, 4 and so on; an exclusive scan then moves up one lane.
+    Subgroup(Op),
+    /// From each engine, as the row's comment says.
+    Engine,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effects {
+    None,
+    /// The result depends on which invocations are active, so it must stay where it is.
+    Tangled,
+    Reads,
+    Writes,
+    /// Orders memory, or is seen by the host.
+    Synchronizes,
+}
+
+/// Which invocations get the same result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uniformity {
+    /// Those that give the same arguments.
+    Arguments,
+    Subgroup,
+    Varying,
+}
+
+/// When SPIR-V leaves the result undefined. The IR still gives one, and a checker can object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Undefined {
+    ZeroDivisor,
+    /// A zero divisor, or the least integer divided by -1.
+    SignedDivision,
+    ShiftPastWidth,
+    /// The result type cannot hold the value.
+    Unrepresentable,
+    /// The lane to read is inactive, or outside the subgroup.
+    InactiveLane,
+}
+
+impl Row {
+    const fn effects(self, effects: Effects) -> Self {
+        Self { effects, ..self }
+    }
+
+    const fn uniformity(self, uniformity: Uniformity) -> Self {
+        Self { uniformity, ..self }
+    }
+
+    const fn undefined(self, when: Undefined) -> Self {
+        Self { undefined: Some(when), ..self }
+    }
+
+    const fn commutative(self) -> Self {
+        Self { commutative: true, ..self }
+    }
+}
+
+impl Op {
+    /// The value that leaves the other argument as it is, for the functions that subgroups combine with.
+    pub fn identity(self, scalar: crate::Scalar) -> Option<u64> {
+        let float = |value| meaning::encode(scalar, value);
+        Some(match self {
+            Op::IAdd
+            | Op::UMax
+            | Op::BitwiseOr
+            | Op::BitwiseXor
+            | Op::LogicalOr
+            | Op::LogicalNotEqual
+            | Op::FAdd => 0,
+            Op::IMul | Op::LogicalAnd => 1,
+            Op::UMin | Op::BitwiseAnd => scalar.mask(),
+            Op::SMin => scalar.mask() >> 1,
+            Op::SMax => (scalar.mask() >> 1) + 1,
+            Op::FMul => float(1.0),
+            Op::NMin => float(f64::INFINITY),
+            Op::NMax => float(f64::NEG_INFINITY),
+            _ => return None,
+        })
+    }
+}
+
+impl std::fmt::Display for Op {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.row().name)
+    }
+}
+
+/// Turns the table into [`Op`], its rows and its scalar meanings. A row reads
+/// `Name spelling (operands => result) semantics(...) .property(...);`.
+macro_rules! operations {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident $spelling:ident $signature:tt $semantics:ident($($meaning:tt)*)
+        $(.$property:ident($($value:expr)?))*;
+    )*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Op { $($(#[$doc])* $name,)* }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$name),*];
+
+            pub fn row(self) -> &'static Row {
+                static ROWS: &[Row] = &[$(
+                    operations!(@row $semantics($($meaning)*) Row {
+                        name: stringify!($name),
+                        spirv: operations!(@spirv $spelling $name),
+                        signature: operations!(@signature $signature),
+                        semantics: Semantics::Engine,
+                        effects: Effects::None,
+                        uniformity: Uniformity::Arguments,
+                        undefined: None,
+                        commutative: false,
+                    })$(.$property($($value)?))*,
+                )*];
+                &ROWS[self as usize]
+            }
+
+            /// Hands the scalar meaning to `visitor` as a type of its own, to be inlined into a loop.
+            pub fn with_meaning<V: WithMeaning>(self, visitor: V) -> Option<V::Output> {
+                match self { $(Op::$name => operations!(@meaning visitor $semantics($($meaning)*)),)* }
+            }
+        }
+    };
+
+    (@spirv core $name:ident) => { Spirv::Core(spirula_spirv::Opcode::$name) };
+    (@spirv glsl $name:ident) => { Spirv::Glsl(spirula_spirv::Glsl::$name) };
+    (@spirv input $name:ident) => { Spirv::BuiltIn(spirula_spirv::BuiltIn::$name) };
+    (@spirv printf $name:ident) => { Spirv::DebugPrintf };
+    (@spirv own $name:ident) => { Spirv::None };
+
+    (@signature (..)) => { Signature::Structural };
+    (@signature ($($operand:expr),* => $result:expr)) => {
+        Signature::Patterns { operands: &[$($operand),*], result: $result }
+    };
+
+    (@row scalar($meaning:expr) $row:expr) => { Row { semantics: Semantics::Scalar, ..$row } };
+    (@row engine() $row:expr) => { $row };
+    (@row atomic($combine:ident) $row:expr) => {
+        Row { semantics: Semantics::Atomic(Op::$combine), ..$row }
+            .effects(Effects::Synchronizes)
+            .uniformity(Uniformity::Varying)
+    };
+    (@row subgroup($combine:ident) $row:expr) => {
+        Row { semantics: Semantics::Subgroup(Op::$combine), ..$row }
+            .effects(Effects::Tangled)
+            .uniformity(Uniformity::Varying)
+    };
+
+    (@meaning $visitor:ident scalar($meaning:expr)) => { Some($visitor.visit(meaning::on_bits($meaning))) };
+    (@meaning $visitor:ident $other:ident($($ignored:tt)*)) => { None };
+}
+use operations;

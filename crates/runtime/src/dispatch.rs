@@ -1,0 +1,63 @@
+//! One launch of a pipeline: its grid, push constants and buffers.
+
+use spirula_base::{Error, Result};
+use spirula_ir::Descriptor;
+
+use crate::Memory;
+
+/// The device address of a buffer's first byte: its allocation number, then a 32-bit offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address(u16);
+
+impl Address {
+    /// Takes an address that a user chose.
+    pub fn new(bits: u64) -> Result<Self> {
+        match u16::try_from(bits >> 32) {
+            Ok(allocation @ 1..) if bits as u32 == 0 => Ok(Self(allocation)),
+            _ => Err(Error::usage(format!("a buffer cannot start at address {bits:#x}"))
+                .with_help("use a multiple of 0x1_0000_0000, from 1 to 65535 times that")),
+        }
+    }
+
+    pub fn bits(self) -> u64 {
+        u64::from(self.0) << 32
+    }
+
+    pub fn allocation(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// Binds some bytes of a buffer to a descriptor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct View {
+    pub descriptor: Descriptor,
+    /// Which descriptor of an array.
+    pub element: u32,
+    /// An index into [`Dispatch::buffers`].
+    pub buffer: usize,
+    pub offset: u64,
+    /// If left out, the rest of the buffer.
+    pub range: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Dispatch<'a> {
+    pub groups: [u32; 3],
+    pub push: Vec<u8>,
+    pub buffers: Vec<(Address, Memory<'a>)>,
+    pub views: Vec<View>,
+}
+
+impl Dispatch<'_> {
+    /// How many workgroups there are. [`Interface::bind`](crate::Interface::bind) refuses 2^63 or more.
+    pub fn group_count(&self) -> u64 {
+        self.groups.iter().fold(1, |count, &groups| count.saturating_mul(groups.into()))
+    }
+
+    /// The id of the workgroup at `index`, with x changing fastest.
+    pub fn group_id(&self, index: u64) -> [u32; 3] {
+        let [x, y, _] = self.groups.map(u64::from);
+        [index % x, index / x % y, index / x / y].map(|id| id as u32)
+    }
+}

@@ -1,0 +1,56 @@
+//! The one interface behind which kernels run.
+
+use std::time::{Duration, Instant};
+
+use cpu_time::ProcessTime;
+use spirula_base::Result;
+use spirula_ir::{Module, Specialization};
+
+use crate::{Control, Dispatch};
+
+/// A kernel, read and verified.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub module: Module,
+    /// The words that it was read from, so that a real device sees just what the author wrote.
+    pub spirv: Option<Vec<u32>>,
+}
+
+pub trait Engine: Send + Sync {
+    /// As `--engine` spells it.
+    fn name(&self) -> &'static str;
+
+    fn compile(
+        &self,
+        kernel: &Kernel,
+        specialization: &Specialization,
+    ) -> Result<Box<dyn Pipeline>>;
+}
+
+pub trait Pipeline: Send + Sync {
+    /// Finishes whatever compilation had to wait for a dispatch. [`Self::run`] does so too, if need be.
+    fn prepare(&self, _dispatch: &Dispatch) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs to the end, and leaves the results in the dispatch's buffers.
+    fn run(&self, dispatch: &Dispatch, control: &Control) -> Result<Timing>;
+}
+
+/// What a dispatch took, apart from compiling and from copying to and from a device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timing {
+    /// From start to finish.
+    pub wall: Duration,
+    /// The CPU time of all the threads of this process.
+    pub cpu: Duration,
+}
+
+impl Timing {
+    /// Times `work`.
+    pub fn of(work: impl FnOnce() -> Result<()>) -> Result<Self> {
+        let (cpu, wall) = (ProcessTime::now(), Instant::now());
+        work()?;
+        Ok(Self { wall: wall.elapsed(), cpu: cpu.elapsed() })
+    }
+}

@@ -1,0 +1,22 @@
+//! What every engine shares: memory, dispatches, worker threads and the [`Engine`] trait.
+//!
+//! This crate runs nothing itself. Its only `unsafe` code is in [`Memory`].
+
+#![deny(unsafe_code)]
+
+mod buffer;
+mod control;
+mod dispatch;
+mod engine;
+mod interface;
+#[allow(unsafe_code)]
+mod memory;
+mod workers;
+
+pub use buffer::Buffer;
+pub use control::Control;
+pub use dispatch::{Address, Dispatch, View};
+pub use engine::{Engine, Kernel, Pipeline, Timing};
+pub use interface::{Binding, Bound, Interface};
+pub use memory::Memory;
+pub use workers::Workers;

@@ -1,0 +1,192 @@
+//! Bytes that many threads of a kernel read and write at once, behind bounds checks.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
+use spirula_base::{Error, Result};
+
+/// A borrowed span of bytes that may be copied, shared and aliased, like a slice of atomics.
+///
+/// A read outside it gives zero and a write outside it is dropped. Scalars are 1, 2, 4 or 8
+/// bytes, in the host's order. Generated code reads the two fields.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Memory<'a> {
+    start: *mut u8,
+    size: u64,
+    borrow: PhantomData<&'a [AtomicU8]>,
+}
+
+// SAFETY: the bytes are exclusively borrowed, and every access through this type is atomic.
+unsafe impl Send for Memory<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Memory<'_> {}
+
+/// Evaluates `$body` with `$cell` as the atomic integer at an offset, or else `$otherwise`.
+macro_rules! with_cell {
+    ($memory:expr, $offset:expr, $bytes:expr, |$cell:ident| $body:expr, $otherwise:expr) => {
+        match $bytes {
+            1 => with_cell!(@as AtomicU8, $memory, $offset, |$cell| $body, $otherwise),
+            2 => with_cell!(@as AtomicU16, $memory, $offset, |$cell| $body, $otherwise),
+            4 => with_cell!(@as AtomicU32, $memory, $offset, |$cell| $body, $otherwise),
+            _ => with_cell!(@as AtomicU64, $memory, $offset, |$cell| $body, $otherwise),
+        }
+    };
+    (@as $atomic:ty, $memory:expr, $offset:expr, |$cell:ident| $body:expr, $otherwise:expr) => {
+        match $memory.aligned::<$atomic>($offset) {
+            Some(pointer) => {
+                // SAFETY: `aligned` checked bounds and alignment, and any bits are a valid integer.
+                let $cell = unsafe { &*pointer };
+                $body
+            }
+            None => $otherwise,
+        }
+    };
+}
+
+impl<'a> Memory<'a> {
+    /// The largest size. Offsets then fit in 31 bits, and a negative index is always outside.
+    pub const LIMIT: u64 = 1 << 31;
+
+    pub const EMPTY: Memory<'static> =
+        Memory { start: std::ptr::dangling_mut(), size: 0, borrow: PhantomData };
+
+    pub fn new(bytes: &'a mut [u8]) -> Result<Self> {
+        Self::check_size(bytes.len() as u64)?;
+        Ok(Self { start: bytes.as_mut_ptr(), size: bytes.len() as u64, borrow: PhantomData })
+    }
+
+    pub(crate) fn check_size(size: u64) -> Result<()> {
+        if size > Self::LIMIT {
+            return Err(Error::unsupported(format!(
+                "a buffer of {size} bytes is past the limit of 2 GiB"
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn size(self) -> u64 {
+        self.size
+    }
+
+    /// The part in `range`, if all of that is inside.
+    pub fn slice(self, range: Range<u64>) -> Option<Self> {
+        let size = range.end.checked_sub(range.start).filter(|_| range.end <= self.size)?;
+        Some(Self { start: self.start.wrapping_add(range.start as usize), size, ..self })
+    }
+
+    pub fn overlaps(self, other: Memory) -> bool {
+        let end = |memory: Memory| memory.start.addr() + memory.size as usize;
+        self.start.addr() < end(other) && other.start.addr() < end(self)
+    }
+
+    #[inline(always)]
+    pub fn holds(self, offset: u64, bytes: u32) -> bool {
+        offset < self.size && u64::from(bytes) <= self.size - offset
+    }
+
+    #[inline(always)]
+    fn aligned<T>(self, offset: u64) -> Option<*const T> {
+        let pointer = self.start.wrapping_add(offset as usize).cast::<T>().cast_const();
+        (self.holds(offset, size_of::<T>() as u32) && pointer.is_aligned()).then_some(pointer)
+    }
+
+    #[inline(always)]
+    pub fn load(self, offset: u64, bytes: u32) -> u64 {
+        with_cell!(
+            self,
+            offset,
+            bytes,
+            |cell| cell.load(Relaxed) as _,
+            self.load_bytewise(offset, bytes)
+        )
+    }
+
+    #[inline(always)]
+    pub fn store(self, offset: u64, bytes: u32, bits: u64) {
+        with_cell!(
+            self,
+            offset,
+            bytes,
+            |cell| cell.store(bits as _, Relaxed),
+            self.store_bytewise(offset, bytes, bits)
+        )
+    }
+
+    /// Atomically replaces a scalar with `update` of it, unless that is `None`, and gives the old one.
+    pub fn update(self, offset: u64, bytes: u32, update: impl Fn(u64) -> Option<u64>) -> u64 {
+        with_cell!(
+            self,
+            offset,
+            bytes,
+            |cell| cell
+                .fetch_update(SeqCst, SeqCst, |old| update(old as _).map(|new| new as _))
+                .unwrap_or_else(|old| old) as _,
+            0
+        )
+    }
+
+    #[cold]
+    fn load_bytewise(self, offset: u64, bytes: u32) -> u64 {
+        let indices = 0..if self.holds(offset, bytes) { u64::from(bytes) } else { 0 };
+        indices.fold(0, |bits, index| bits | self.load(offset + index, 1) << (8 * index))
+    }
+
+    #[cold]
+    fn store_bytewise(self, offset: u64, bytes: u32, bits: u64) {
+        if self.holds(offset, bytes) {
+            (0..u64::from(bytes))
+                .for_each(|index| self.store(offset + index, 1, bits >> (8 * index)));
+        }
+    }
+
+    /// Copies out as many bytes as `target` holds.
+    pub fn read(self, target: &mut [u8]) {
+        for (chunk, offset) in target.chunks_mut(8).zip((0..).step_by(8)) {
+            match <&mut [u8; 8]>::try_from(&mut *chunk) {
+                Ok(word) => *word = self.load(offset, 8).to_ne_bytes(),
+                Err(_) => chunk
+                    .iter_mut()
+                    .zip(offset..)
+                    .for_each(|(byte, at)| *byte = self.load(at, 1) as u8),
+            }
+        }
+    }
+
+    /// Copies in all of `source`.
+    pub fn write(self, source: &[u8]) {
+        for (chunk, offset) in source.chunks(8).zip((0..).step_by(8)) {
+            match chunk.try_into() {
+                Ok(word) => self.store(offset, 8, u64::from_ne_bytes(word)),
+                Err(_) => chunk
+                    .iter()
+                    .zip(offset..)
+                    .for_each(|(&byte, at)| self.store(at, 1, byte.into())),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Buffer;
+
+    #[test]
+    fn a_scalar_is_wholly_inside_or_not_at_all() {
+        let mut buffer = Buffer::copy_of(&[1, 2, 3, 4, 5, 6, 7]).unwrap();
+        let memory = Memory::new(&mut buffer).unwrap();
+        assert_eq!(memory.load(3, 4), 0x0706_0504);
+        assert_eq!(
+            [memory.load(4, 4), memory.load(u64::MAX, 2), memory.load(u64::MAX - 3, 4)],
+            [0; 3]
+        );
+        memory.store(4, 4, u64::MAX);
+        memory.store(1, 2, 0x0909);
+        assert_eq!(memory.update(0, 2, |old| Some(old + 1)), 0x0901);
+        assert_eq!(memory.update(1, 2, |_| Some(0)), 0, "a misaligned atomic is outside");
+        assert_eq!(*buffer, [2, 9, 9, 4, 5, 6, 7]);
+    }
+}

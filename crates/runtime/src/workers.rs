@@ -1,0 +1,68 @@
+//! Spreads the workgroups of a dispatch over threads.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use spirula_base::{Error, Result};
+
+use crate::Control;
+
+/// Room for the tree walks of the compilers at the nesting limit, and for a large kernel's spills.
+const STACK_BYTES: usize = 256 << 20;
+const THREAD_LIMIT: usize = 1024;
+/// Enough batches of workgroups that uneven ones even out, and that progress is smooth.
+const CLAIMS_PER_THREAD: u64 = 64;
+/// Bounds the time between two looks at the cancellation flag.
+const LONGEST_CLAIM: u64 = 1024;
+
+pub struct Workers(ThreadPool);
+
+impl Workers {
+    /// Starts this many threads, or one for each core.
+    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
+        let threads =
+            threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        if threads > THREAD_LIMIT {
+            return Err(Error::usage(format!(
+                "{threads} threads are past the limit of {THREAD_LIMIT}"
+            )));
+        }
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+        pool.map(Self)
+            .map_err(|error| Error::system(format!("cannot start {threads} threads: {error}")))
+    }
+
+    /// Runs `work` on one of the threads, for the sake of its large stack.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.0.install(work)
+    }
+
+    /// Runs workgroups `0..count`. Each thread that gets any calls `start` once, and passes ranges
+    /// to what that returns. They are handed out in order, so a workgroup may wait for an earlier one.
+    pub fn run<Worker: FnMut(Range<u64>) -> Result<()>>(
+        &self,
+        count: u64,
+        control: &Control,
+        start: impl Fn() -> Result<Worker> + Sync,
+    ) -> Result<()> {
+        let step = (count / (self.0.current_num_threads() as u64 * CLAIMS_PER_THREAD))
+            .clamp(1, LONGEST_CLAIM);
+        let next = AtomicU64::new(0);
+        let claim = || Some(next.fetch_add(step, Relaxed)).filter(|&first| first < count);
+        let results = self.0.broadcast(|_| {
+            let Some(first) = claim() else { return Ok(()) };
+            let mut worker = start()?;
+            std::iter::once(first).chain(std::iter::from_fn(claim)).try_for_each(|first| {
+                let end = count.min(first + step);
+                worker(first..end)?;
+                control.check()?;
+                control.finish_groups(end - first);
+                Ok(())
+            })
+        });
+        results.into_iter().collect()
+    }
+}
