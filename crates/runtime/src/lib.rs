@@ -11,6 +11,7 @@ mod engine;
 mod interface;
 #[allow(unsafe_code)]
 mod memory;
+pub mod printf;
 mod workers;
 
 pub use buffer::Buffer;
