@@ -1,0 +1,95 @@
+//! The programs that spirula is compared with, installed from conda-forge outside the tree.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// Install lavapipe, glslang and SPIRV-Tools in your cache folder, with micromamba
+#[derive(clap::Args)]
+pub struct Args {}
+
+/// A conda environment.
+pub struct Peer {
+    name: &'static str,
+    packages: &'static [&'static str],
+}
+
+/// Mesa's CPU Vulkan driver, the Vulkan loader, and Python with NumPy.
+pub const LAVAPIPE: Peer = Peer {
+    name: "lavapipe",
+    packages: &[
+        "mesa-lavapipe",
+        "libvulkan-loader",
+        "libvulkan-headers",
+        "glslang",
+        "spirv-tools",
+        "python>=3.11",
+        "numpy",
+    ],
+};
+
+/// glslang, glslc and SPIRV-Tools, in newer versions than can be installed beside lavapipe.
+pub const TOOLS: Peer =
+    Peer { name: "tools", packages: &["shaderc=2026.3", "glslang=16.6", "spirv-tools=2026.4"] };
+
+pub fn run(Args {}: Args) -> Result<()> {
+    for peer in [LAVAPIPE, TOOLS] {
+        let folder = peer.location()?;
+        if !peer.is_installed(&folder) {
+            peer.install(&folder)?;
+        }
+        println!("{}: {}", peer.name, peer.folder()?.display());
+    }
+    Ok(())
+}
+
+impl Peer {
+    /// The environment's folder. It is an error if it has not been installed.
+    pub fn folder(&self) -> Result<PathBuf> {
+        let folder = self.location()?;
+        ensure!(
+            self.is_installed(&folder),
+            "{} is not installed in {}: run `cargo xtask peers`",
+            self.name,
+            folder.display()
+        );
+        Ok(folder)
+    }
+
+    fn location(&self) -> Result<PathBuf> {
+        let cache = dirs::cache_dir().context("there is no cache folder: set HOME")?;
+        Ok(cache.join("spirula/peers").join(self.name))
+    }
+
+    /// conda writes `NAME-VERSION-BUILD.json` once a package is in place.
+    fn is_installed(&self, folder: &Path) -> bool {
+        let entries = folder.join("conda-meta").read_dir().into_iter().flatten().flatten();
+        let records: Vec<_> = entries.filter_map(|it| it.file_name().into_string().ok()).collect();
+        self.packages.iter().all(|package| {
+            let start = match package.split_once(">=") {
+                Some((name, _)) => format!("{name}-"),
+                None => package.replace('=', "-"),
+            };
+            records.iter().any(|record| record.starts_with(&start))
+        })
+    }
+
+    fn install(&self, folder: &Path) -> Result<()> {
+        let status = Command::new("micromamba")
+            .args([
+                "create",
+                "--yes",
+                "--override-channels",
+                "--channel",
+                "conda-forge",
+                "--prefix",
+            ])
+            .arg(folder)
+            .args(self.packages)
+            .status()
+            .context("cannot run micromamba, which installs the peers: put it on your PATH")?;
+        ensure!(status.success(), "micromamba could not install {}", self.name);
+        Ok(())
+    }
+}
