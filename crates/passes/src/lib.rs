@@ -1,0 +1,81 @@
+//! Passes from IR to IR, one in each file.
+//!
+//! Every pass leaves IR that verifies, keeps source locations, and preserves results bit for bit,
+//! out-of-bounds accesses and reconvergence included. None reassociates or fuses floats. The two
+//! arms of an `If` have no order, so a pass may swap them. Globals keep their ids, even unused.
+
+#![forbid(unsafe_code)]
+
+mod counter;
+mod dead_code;
+mod forward;
+mod inline;
+mod private;
+mod promote;
+mod rename;
+mod scalarize;
+mod scopes;
+mod simplify;
+mod switches;
+mod tree;
+mod unroll;
+mod unsigned;
+
+use spirula_ir::{Context, Function, Program};
+
+pub use counter::Counter;
+
+/// Bounds the work on code that keeps changing. Each level of unrolled loops takes one round.
+const ROUNDS: usize = 16;
+
+/// Turns a program into one function of scalars, with no switch, and optimizes it.
+///
+/// Afterwards no global is private, no integer is signed, and no `Variable` has an argument. The
+/// only composites are the results of `GroupNonUniformBallot`, `WorkgroupId` and `NumWorkgroups`,
+/// which only `CompositeExtract` uses, and the `CompositeConstruct`s that `DebugPrintf` prints.
+pub fn flatten(program: &mut Program) {
+    inline::inline(program);
+    run(program, "private", private::localize);
+    run(program, "scalarize", scalarize::scalarize);
+    run(program, "unsigned", unsigned::drop_signs);
+    run(program, "switches", switches::lower_switches);
+    optimize(program);
+}
+
+/// Optimizes a program that [`flatten`] has been through.
+pub fn optimize(program: &mut Program) {
+    let size = |program: &Program| tree::size(&program.module.functions[program.entry].body);
+    run(program, "promote", promote::promote);
+    let mut room = unroll::room(size(program));
+    for _ in 0..ROUNDS {
+        let before = size(program);
+        clean(program);
+        let changed = run(program, "promote", promote::promote)
+            || run(program, "unroll", |context, function| {
+                unroll::unroll(context, function, &mut room)
+            });
+        if !changed && size(program) == before {
+            return;
+        }
+    }
+    clean(program);
+}
+
+fn clean(program: &mut Program) {
+    run(program, "scopes", |_, function| scopes::dissolve_scopes(function));
+    run(program, "forward", |_, function| forward::forward(function));
+    run(program, "simplify", simplify::simplify);
+    run(program, "dead code", |context, function| dead_code::remove_dead_code(context, function));
+}
+
+/// Runs a pass on the entry function.
+fn run<T>(
+    program: &mut Program,
+    name: &str,
+    pass: impl FnOnce(&mut Context, &mut Function) -> T,
+) -> T {
+    let module = &mut program.module;
+    let outcome = pass(&mut module.context, &mut module.functions[program.entry]);
+    let _ = name;
+    outcome
+}
