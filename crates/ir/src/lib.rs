@@ -20,6 +20,7 @@
 
 mod builder;
 mod constant;
+pub mod expand;
 mod fold;
 mod function;
 mod layout;

@@ -6,6 +6,8 @@ mod table;
 
 use spirula_spirv::{Glsl, Opcode};
 
+use crate::expand::{Expansion, Expr, OtherForms, Site};
+
 pub use meaning::{Formats, WithMeaning};
 pub use signature::{Class, Extent, Pattern, Signature};
 pub use table::Op;
@@ -16,6 +18,8 @@ pub struct Row {
     pub spirv: Spirv,
     pub signature: Signature,
     pub semantics: Semantics,
+    /// Of a primitive that engines implement only in part, as the row's comment says.
+    pub other_forms: Option<OtherForms>,
     pub effects: Effects,
     pub uniformity: Uniformity,
     pub undefined: Option<Undefined>,
@@ -50,6 +54,8 @@ pub enum Semantics {
     Subgroup(Op),
     /// From each engine, as the row's comment says.
     Engine,
+    /// From the primitives that it expands into. Every other operation is a primitive.
+    Expansion(Expansion),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,12 +104,26 @@ impl Row {
         Self { undefined: Some(when), ..self }
     }
 
+    const fn other_forms(self, expand: fn(Site) -> Option<Expr>) -> Self {
+        Self { other_forms: Some(OtherForms(expand)), ..self }
+    }
+
+    /// Takes part in an exchange between lanes, after which these have the same result.
+    const fn tangled(self, uniformity: Uniformity) -> Self {
+        self.effects(Effects::Tangled).uniformity(uniformity)
+    }
+
     const fn commutative(self) -> Self {
         Self { commutative: true, ..self }
     }
 }
 
 impl Op {
+    /// Whether engines implement it, in some form at least.
+    pub fn is_primitive(self) -> bool {
+        !matches!(self.row().semantics, Semantics::Expansion(_))
+    }
+
     /// The value that leaves the other argument as it is, for the functions that subgroups combine with.
     pub fn identity(self, scalar: crate::Scalar) -> Option<u64> {
         let float = |value| meaning::encode(scalar, value);
@@ -135,6 +155,9 @@ impl std::fmt::Display for Op {
 
 /// Turns the table into [`Op`], its rows and its scalar meanings. A row reads
 /// `Name spelling (operands => result) semantics(...) .property(...);`.
+///
+/// `expand` takes a closure of the arguments, `site => ...` for a formula of the whole operation,
+/// or the name of a function of either kind. `approximate` is `expand` for a formula in `f32`.
 macro_rules! operations {
     ($(
         $(#[$doc:meta])*
@@ -154,6 +177,7 @@ macro_rules! operations {
                         spirv: operations!(@spirv $spelling $name),
                         signature: operations!(@signature $signature),
                         semantics: Semantics::Engine,
+                        other_forms: None,
                         effects: Effects::None,
                         uniformity: Uniformity::Arguments,
                         undefined: None,
@@ -183,6 +207,23 @@ macro_rules! operations {
 
     (@row scalar($meaning:expr) $row:expr) => { Row { semantics: Semantics::Scalar, ..$row } };
     (@row engine() $row:expr) => { $row };
+    (@row expand(|$($argument:pat_param),+| $result:expr) $row:expr) => {
+        operations!(@expansion $row, |site| {
+            let [$($argument),+] = site.arguments();
+            Some($result)
+        })
+    };
+    (@row expand($site:ident => $result:expr) $row:expr) => {
+        operations!(@expansion $row, |$site| Some($result))
+    };
+    (@row expand($function:path) $row:expr) => {
+        operations!(@expansion $row, |site| Formula::apply($function, site))
+    };
+    (@row approximate(|$($argument:ident),+| $result:expr) $row:expr) => {
+        operations!(@expansion $row, |site| {
+            Some(exponential::approximate(site.arguments(), |[$($argument),+]| $result))
+        })
+    };
     (@row atomic($combine:ident) $row:expr) => {
         Row { semantics: Semantics::Atomic(Op::$combine), ..$row }
             .effects(Effects::Synchronizes)
@@ -190,8 +231,11 @@ macro_rules! operations {
     };
     (@row subgroup($combine:ident) $row:expr) => {
         Row { semantics: Semantics::Subgroup(Op::$combine), ..$row }
-            .effects(Effects::Tangled)
-            .uniformity(Uniformity::Varying)
+            .tangled(Uniformity::Varying)
+    };
+
+    (@expansion $row:expr, $function:expr) => {
+        Row { semantics: Semantics::Expansion(Expansion($function)), ..$row }
     };
 
     (@meaning $visitor:ident scalar($meaning:expr)) => { Some($visitor.visit(meaning::on_bits($meaning))) };

@@ -81,7 +81,35 @@ pub(super) const VOID: Pattern = Pattern::Void;
 pub(super) const AN_INT: Pattern = INT.scalar();
 pub(super) const A_FLOAT: Pattern = FLOAT.scalar();
 pub(super) const A_NUMBER: Pattern = NUMBER.scalar();
+pub(super) const A_BOOL: Pattern = BOOL.scalar();
+pub(super) const A_FLOAT32: Pattern = A_FLOAT.bits(32);
+pub(super) const ID: Pattern = I32.count(3);
+pub(super) const BALLOT: Pattern = I32.count(4);
+pub(super) const TWO_INTS: Pattern = Pattern::Pair(&INT, &INT);
 pub(super) const TO_RESULT: Pattern = Pattern::Pointer(&SAME);
+
+/// A vector with as many floats as the letter `count` stands for.
+pub(super) const fn vector(count: char) -> Pattern {
+    FLOAT.with(None, Some(Extent::Variable(count)))
+}
+
+pub(super) const fn matrix(rows: char, columns: char) -> Pattern {
+    Pattern::Matrix { rows: Extent::Variable(rows), columns: Extent::Variable(columns) }
+}
+
+impl Signature {
+    /// Whether an operand or the result has to be a float, as it need not if it is only moved.
+    pub(crate) fn computes_on_floats(self) -> bool {
+        let Self::Patterns { operands, result } = self else { return false };
+        operands.iter().chain([&result]).any(|pattern| {
+            matches!(
+                pattern,
+                Pattern::Number { class: Class::Float | Class::AnyFloat, .. }
+                    | Pattern::Matrix { .. }
+            )
+        })
+    }
+}
 
 impl Pattern {
     pub(super) const fn bits(self, bits: u32) -> Self {

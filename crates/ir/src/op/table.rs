@@ -1,6 +1,8 @@
-//! The operation table.
+//! The operation table: first the primitives, and then the operations that expand into them.
 
-use super::Effects::{Reads, Synchronizes, Tangled, Writes};
+use std::f64::consts::PI;
+
+use super::Effects::{Reads, Synchronizes, Writes};
 use super::Undefined::{
     InactiveLane, ShiftPastWidth, SignedDivision, Unrepresentable, ZeroDivisor,
 };
@@ -8,6 +10,12 @@ use super::Uniformity::{Subgroup, Varying};
 use super::meaning::{self, Fused, Rounded, Shift, ToSigned, ToUnsigned, TopAligned, dot_bytes};
 use super::signature::*;
 use super::{Effects, Row, Semantics, Spirv, Uniformity, WithMeaning, operations};
+use crate::expand::composite::{self, pair};
+use crate::expand::pack::{self, Range};
+use crate::expand::{
+    Expansion, Formula, convert, exponential, float, input, integer, linear, memory, rounding,
+    subgroup, trigonometry,
+};
 
 operations! {
     // Integers. Dividing by zero gives all ones, and leaves the dividend as the remainder.
@@ -55,11 +63,11 @@ operations! {
     Select core (..) scalar(|condition: bool, a: u64, b: u64| if condition { a } else { b });
 
     // Floats. A multiplication and an addition are never fused, and `Fma` always is.
-    FAdd core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a + b).commutative();
-    FSub core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a - b);
-    FMul core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a * b).commutative();
+    FAdd core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a + b).commutative().other_forms(rounding::toward_zero);
+    FSub core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a - b).other_forms(rounding::toward_zero);
+    FMul core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a * b).commutative().other_forms(rounding::toward_zero);
     FDiv core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a / b);
-    Fma glsl (FLOAT, FLOAT, FLOAT => FLOAT) scalar(Fused);
+    Fma glsl (FLOAT, FLOAT, FLOAT => FLOAT) scalar(Fused).other_forms(rounding::toward_zero);
     Sqrt glsl (FLOAT => FLOAT) scalar(f64::sqrt);
     FNegate core (FLOAT => FLOAT) scalar(|a: f64| -a);
     FAbs glsl (FLOAT => FLOAT) scalar(f64::abs);
@@ -77,17 +85,17 @@ operations! {
     UConvert core (ANY_INT => INT) scalar(|a: u64| a);
     SConvert core (ANY_INT => INT) scalar(|a: i64| a);
     /// Primitive between `f32` and `f16` or `f64`.
-    FConvert core (ANY_FLOAT => ANY_FLOAT) scalar(|a: f64| a);
-    ConvertUToF core (INT => ANY_FLOAT) scalar(Rounded::<u64>);
-    ConvertSToF core (INT => ANY_FLOAT) scalar(Rounded::<i64>);
-    ConvertFToU core (ANY_FLOAT => INT) scalar(ToUnsigned).undefined(Unrepresentable);
-    ConvertFToS core (ANY_FLOAT => INT) scalar(ToSigned).undefined(Unrepresentable);
+    FConvert core (ANY_FLOAT => ANY_FLOAT) scalar(|a: f64| a).other_forms(convert::other_float_conversion);
+    ConvertUToF core (INT => ANY_FLOAT) scalar(Rounded::<u64>).other_forms(convert::directed_integer_to_float);
+    ConvertSToF core (INT => ANY_FLOAT) scalar(Rounded::<i64>).other_forms(convert::directed_integer_to_float);
+    ConvertFToU core (ANY_FLOAT => INT) scalar(ToUnsigned).undefined(Unrepresentable).other_forms(convert::directed_float_to_integer);
+    ConvertFToS core (ANY_FLOAT => INT) scalar(ToSigned).undefined(Unrepresentable).other_forms(convert::directed_float_to_integer);
     /// Primitive where the number of components stays. A pointer counts as a 64-bit integer.
-    Bitcast core (..) scalar(|a: u64| a);
+    Bitcast core (..) scalar(|a: u64| a).other_forms(convert::regroup);
 
     // Composites.
     /// Primitive with one argument for each part.
-    CompositeConstruct core (..) engine();
+    CompositeConstruct core (..) engine().other_forms(composite::concatenate);
     CompositeExtract core (..) engine();
     CompositeInsert core (..) engine();
 
@@ -106,9 +114,11 @@ operations! {
     ArrayLength core (..) engine();
 
     // Atomics. All are sequentially consistent. One that is misaligned counts as outside.
+    // Only those on scalars are primitive.
     AtomicLoad core (TO_RESULT, SCOPE, ORDER => A_NUMBER) engine().effects(Synchronizes).uniformity(Varying);
     AtomicStore core (Pattern::Pointer(&A_NUMBER), SCOPE, ORDER, A_NUMBER => VOID) engine().effects(Synchronizes);
-    AtomicExchange core (TO_RESULT, SCOPE, ORDER, SAME => A_NUMBER) engine().effects(Synchronizes).uniformity(Varying);
+    AtomicExchange core (TO_RESULT, SCOPE, ORDER, SAME => NUMBER) engine().effects(Synchronizes).uniformity(Varying)
+        .other_forms(memory::atomic_components);
     AtomicCompareExchange core (TO_RESULT, SCOPE, ORDER, ORDER, SAME, SAME => AN_INT) engine()
         .effects(Synchronizes).uniformity(Varying);
     AtomicIAdd core (TO_RESULT, SCOPE, ORDER, SAME => AN_INT) atomic(IAdd);
@@ -120,19 +130,19 @@ operations! {
     AtomicAnd core (TO_RESULT, SCOPE, ORDER, SAME => AN_INT) atomic(BitwiseAnd);
     AtomicOr core (TO_RESULT, SCOPE, ORDER, SAME => AN_INT) atomic(BitwiseOr);
     AtomicXor core (TO_RESULT, SCOPE, ORDER, SAME => AN_INT) atomic(BitwiseXor);
-    AtomicFAddEXT core (TO_RESULT, SCOPE, ORDER, SAME => A_FLOAT) atomic(FAdd);
-    AtomicFMinEXT core (TO_RESULT, SCOPE, ORDER, SAME => A_FLOAT) atomic(NMin);
-    AtomicFMaxEXT core (TO_RESULT, SCOPE, ORDER, SAME => A_FLOAT) atomic(NMax);
+    AtomicFAddEXT core (TO_RESULT, SCOPE, ORDER, SAME => FLOAT) atomic(FAdd).other_forms(memory::atomic_components);
+    AtomicFMinEXT core (TO_RESULT, SCOPE, ORDER, SAME => FLOAT) atomic(NMin).other_forms(memory::atomic_components);
+    AtomicFMaxEXT core (TO_RESULT, SCOPE, ORDER, SAME => FLOAT) atomic(NMax).other_forms(memory::atomic_components);
     /// Waits for those invocations of its scope that are active.
     ControlBarrier core (SCOPE, SCOPE, ORDER => VOID) engine().effects(Synchronizes);
     MemoryBarrier core (SCOPE, ORDER => VOID) engine().effects(Synchronizes);
 
     // Subgroups. The first literal of a combining operation is its `GroupOperation`.
-    GroupNonUniformBallot core (SCOPE, BOOL.scalar() => INT.bits(32).count(4)) engine()
-        .effects(Tangled).uniformity(Subgroup);
+    GroupNonUniformBallot core (SCOPE, A_BOOL => BALLOT) engine()
+        .tangled(Subgroup);
     /// The lane is taken modulo the subgroup size, and an inactive one gives zero.
     GroupNonUniformShuffle core (SCOPE, SAME, INDEX => VALUE) engine()
-        .effects(Tangled).uniformity(Varying).undefined(InactiveLane);
+        .tangled(Varying).undefined(InactiveLane);
     GroupNonUniformIAdd core (SCOPE, SAME, CLUSTER => INT) subgroup(IAdd);
     GroupNonUniformIMul core (SCOPE, SAME, CLUSTER => INT) subgroup(IMul);
     GroupNonUniformSMin core (SCOPE, SAME, CLUSTER => INT) subgroup(SMin);
@@ -152,9 +162,232 @@ operations! {
 
     // Built-in inputs.
     LocalInvocationIndex input (=> I32) engine().uniformity(Varying);
-    WorkgroupId input (=> INT.bits(32).count(3)) engine();
-    NumWorkgroups input (=> INT.bits(32).count(3)) engine();
+    WorkgroupId input (=> ID) engine();
+    NumWorkgroups input (=> ID) engine();
 
     /// The one literal is the `StringId` of the format.
     DebugPrintf printf (..) engine().effects(Synchronizes);
+
+    // More on integers.
+    SNegate core (INT => INT) expand(|a| -a);
+    SAbs glsl (INT => INT) expand(integer::abs);
+    SSign glsl (INT => INT) expand(|a| integer::clamp_signed(a, -1, 1));
+    SMod core (INT, INT => INT) expand(integer::modulo).undefined(SignedDivision);
+    UClamp glsl (INT, INT, INT => INT) expand(|a, low, high| a.binary(Op::UMax, low).binary(Op::UMin, high));
+    SClamp glsl (INT, INT, INT => INT) expand(|a, low, high| a.binary(Op::SMax, low).binary(Op::SMin, high));
+    IAddCarry core (INT, INT => TWO_INTS) expand(|a, b| pair(integer::add_with_carry(a, b))).commutative();
+    ISubBorrow core (INT, INT => TWO_INTS) expand(|a, b| pair(integer::subtract_with_borrow(a, b)));
+    UMulExtended core (INT, INT => TWO_INTS) expand(|a, b| pair(integer::unsigned_product(a, b))).commutative();
+    SMulExtended core (INT, INT => TWO_INTS) expand(|a, b| pair(integer::signed_product(a, b))).commutative();
+    UGreaterThan core (INT, INT => BOOL) expand(|a, b| a.gt(b));
+    UGreaterThanEqual core (INT, INT => BOOL) expand(|a, b| a.ge(b));
+    SGreaterThan core (INT, INT => BOOL) expand(|a, b| b.signed_lt(a));
+    SGreaterThanEqual core (INT, INT => BOOL) expand(|a, b| b.signed_le(a));
+    SDot core (INT, INT => INDEX) expand(|a, b| integer::dot(Op::DotS8, a, b)).commutative();
+    UDot core (INT, INT => INDEX) expand(|a, b| integer::dot(Op::DotU8, a, b)).commutative();
+    SUDot core (INT, INT => INDEX) expand(|a, b| integer::dot(Op::DotSU8, a, b));
+    SDotAccSat core (INT, INT, SAME => INDEX)
+        expand(|a, b, sum| integer::signed_saturating_add(integer::dot(Op::DotS8, a, b), sum));
+    UDotAccSat core (INT, INT, SAME => INDEX)
+        expand(|a, b, sum| integer::saturating_add(integer::dot(Op::DotU8, a, b), sum));
+    SUDotAccSat core (INT, INT, SAME => INDEX)
+        expand(|a, b, sum| integer::signed_saturating_add(integer::dot(Op::DotSU8, a, b), sum));
+
+    // More on bits and booleans.
+    Not core (INT => INT) expand(|a| !a);
+    BitFieldInsert core (INT, INT, INDEX, INDEX => INT) expand(integer::insert_field);
+    BitFieldUExtract core (INT, INDEX, INDEX => INT) expand(integer::unsigned_field);
+    BitFieldSExtract core (INT, INDEX, INDEX => INT) expand(integer::signed_field);
+    FindILsb glsl (INT => INT) expand(integer::lowest_bit);
+    FindSMsb glsl (INT => INT) expand(integer::highest_signed_bit);
+    LogicalEqual core (BOOL, BOOL => BOOL) expand(|a, b| a.equals(b)).commutative();
+    Any core (BOOL => A_BOOL) expand(|v| v.reduce(|a, b| a | b));
+    All core (BOOL => A_BOOL) expand(|v| v.reduce(|a, b| a & b));
+
+    // More comparisons of floats.
+    FOrdNotEqual core (FLOAT, FLOAT => BOOL) expand(|a, b| a.lt(b) | a.gt(b)).commutative();
+    FOrdGreaterThan core (FLOAT, FLOAT => BOOL) expand(|a, b| a.gt(b));
+    FOrdGreaterThanEqual core (FLOAT, FLOAT => BOOL) expand(|a, b| a.ge(b));
+    FUnordEqual core (FLOAT, FLOAT => BOOL) expand(|a, b| !(a.lt(b) | a.gt(b))).commutative();
+    FUnordNotEqual core (FLOAT, FLOAT => BOOL) expand(|a, b| !a.equals(b)).commutative();
+    FUnordLessThan core (FLOAT, FLOAT => BOOL) expand(|a, b| !a.ge(b));
+    FUnordLessThanEqual core (FLOAT, FLOAT => BOOL) expand(|a, b| !a.gt(b));
+    FUnordGreaterThan core (FLOAT, FLOAT => BOOL) expand(|a, b| !a.le(b));
+    FUnordGreaterThanEqual core (FLOAT, FLOAT => BOOL) expand(|a, b| !a.lt(b));
+    IsNan core (FLOAT => BOOL) expand(float::is_nan);
+    IsInf core (FLOAT => BOOL) expand(float::is_infinite);
+
+    // More on floats.
+    FRem core (FLOAT, FLOAT => FLOAT) expand(float::remainder);
+    FMod core (FLOAT, FLOAT => FLOAT) expand(float::modulo);
+    FmaKHR core (FLOAT, FLOAT, FLOAT => FLOAT) expand(rounding::fused);
+    QuantizeToF16 core (FLOAT.bits(32) => FLOAT.bits(32)) expand(convert::quantize_to_f16);
+    Round glsl (FLOAT => FLOAT) expand(|x| x.op(Op::RoundEven, &[]));
+    FSign glsl (FLOAT => FLOAT) expand(float::sign);
+    Fract glsl (FLOAT => FLOAT) expand(float::fract);
+    FMin glsl (FLOAT, FLOAT => FLOAT) expand(|a, b| float::extreme(Op::NMin, a, b));
+    FMax glsl (FLOAT, FLOAT => FLOAT) expand(|a, b| float::extreme(Op::NMax, a, b));
+    FClamp glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::clamp);
+    NClamp glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::clamp);
+    FMix glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::mix);
+    Step glsl (FLOAT, FLOAT => FLOAT) expand(|edge, x| x.literal(1.0).unless(x.lt(edge), 0.0));
+    SmoothStep glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::smooth_step);
+    ModfStruct glsl (FLOAT => Pattern::Pair(&FLOAT, &FLOAT)) expand(|x| pair(float::modf(x)));
+    Modf glsl (FLOAT, TO_RESULT => FLOAT) expand(|x, whole| memory::store_second(whole, float::modf(x)))
+        .effects(Writes);
+    FrexpStruct glsl (FLOAT => Pattern::Pair(&FLOAT, &ANY_INT))
+        expand(|x| pair(float::frexp(x, x.site.part_types(x.site.result())[1])));
+    Frexp glsl (FLOAT, Pattern::Pointer(&ANY_INT) => FLOAT)
+        expand(|x, exponent| memory::store_second(exponent, float::frexp(x, memory::pointee(exponent).1)))
+        .effects(Writes);
+    Ldexp glsl (FLOAT, ANY_INT => FLOAT) expand(float::ldexp);
+    InverseSqrt glsl (FLOAT => FLOAT) expand(|x| convert::at_least_f32([x], |[x]| 1.0 / x.sqrt()));
+
+    // Approximations.
+    Exp glsl (FLOAT => FLOAT) approximate(|x| exponential::exp(x));
+    Exp2 glsl (FLOAT => FLOAT) approximate(|x| exponential::exp2(x));
+    Log glsl (FLOAT => FLOAT) approximate(|x| exponential::log(x));
+    Log2 glsl (FLOAT => FLOAT) approximate(|x| exponential::log2(x));
+    Pow glsl (FLOAT, FLOAT => FLOAT) approximate(|x, y| exponential::pow(x, y));
+    Sinh glsl (FLOAT => FLOAT) approximate(|x| exponential::sinh(x));
+    Cosh glsl (FLOAT => FLOAT) approximate(|x| exponential::cosh(x));
+    Tanh glsl (FLOAT => FLOAT) approximate(|x| exponential::tanh(x));
+    Asinh glsl (FLOAT => FLOAT) approximate(|x| exponential::asinh(x));
+    Acosh glsl (FLOAT => FLOAT) approximate(|x| exponential::acosh(x));
+    Atanh glsl (FLOAT => FLOAT) approximate(|x| exponential::atanh(x));
+    Radians glsl (FLOAT => FLOAT) approximate(|x| x * (PI / 180.0));
+    Degrees glsl (FLOAT => FLOAT) approximate(|x| x * (180.0 / PI));
+    Sin glsl (FLOAT => FLOAT) approximate(|x| trigonometry::sin(x));
+    Cos glsl (FLOAT => FLOAT) approximate(|x| trigonometry::cos(x));
+    Tan glsl (FLOAT => FLOAT) approximate(|x| trigonometry::tan(x));
+    Asin glsl (FLOAT => FLOAT) approximate(|x| trigonometry::asin(x));
+    Acos glsl (FLOAT => FLOAT) approximate(|x| trigonometry::acos(x));
+    Atan glsl (FLOAT => FLOAT) approximate(|x| trigonometry::atan2(x, x.literal(1.0)));
+    Atan2 glsl (FLOAT, FLOAT => FLOAT) approximate(|y, x| trigonometry::atan2(y, x));
+
+    // Packing.
+    PackSnorm4x8 glsl (A_FLOAT32.count(4) => I32) expand(|v| pack::pack_normalized(v, Range::Signed));
+    PackUnorm4x8 glsl (A_FLOAT32.count(4) => I32) expand(|v| pack::pack_normalized(v, Range::Unsigned));
+    PackSnorm2x16 glsl (A_FLOAT32.count(2) => I32) expand(|v| pack::pack_normalized(v, Range::Signed));
+    PackUnorm2x16 glsl (A_FLOAT32.count(2) => I32) expand(|v| pack::pack_normalized(v, Range::Unsigned));
+    PackHalf2x16 glsl (A_FLOAT32.count(2) => I32) expand(pack::pack_halves);
+    PackDouble2x32 glsl (I32.count(2) => A_FLOAT.bits(64)) expand(|v| convert::bitcast(v, v.site.result()));
+    UnpackSnorm4x8 glsl (I32 => A_FLOAT32.count(4)) expand(|w| pack::unpack_normalized(w, Range::Signed, 4));
+    UnpackUnorm4x8 glsl (I32 => A_FLOAT32.count(4)) expand(|w| pack::unpack_normalized(w, Range::Unsigned, 4));
+    UnpackSnorm2x16 glsl (I32 => A_FLOAT32.count(2)) expand(|w| pack::unpack_normalized(w, Range::Signed, 2));
+    UnpackUnorm2x16 glsl (I32 => A_FLOAT32.count(2)) expand(|w| pack::unpack_normalized(w, Range::Unsigned, 2));
+    UnpackHalf2x16 glsl (I32 => A_FLOAT32.count(2)) expand(pack::unpack_halves);
+    UnpackDouble2x32 glsl (A_FLOAT.bits(64) => I32.count(2)) expand(|x| convert::bitcast(x, x.site.result()));
+
+    // Vectors and matrices.
+    Dot core (FLOAT, FLOAT => A_FLOAT) expand(linear::dot).commutative();
+    VectorTimesScalar core (FLOAT, A_FLOAT => FLOAT) expand(rounding::multiply);
+    MatrixTimesScalar core (matrix('R', 'C'), A_FLOAT => matrix('R', 'C'))
+        expand(|m, x| linear::map_parts(m, |column| rounding::multiply(column, x)));
+    MatrixTimesVector core (matrix('R', 'C'), vector('C') => vector('R')) expand(linear::matrix_times_vector);
+    VectorTimesMatrix core (vector('R'), matrix('R', 'C') => vector('C'))
+        expand(|v, m| linear::map_parts(m, |column| linear::dot(v, column)));
+    MatrixTimesMatrix core (matrix('R', 'K'), matrix('K', 'C') => matrix('R', 'C'))
+        expand(|a, b| linear::map_parts(b, |column| linear::matrix_times_vector(a, column)));
+    OuterProduct core (vector('R'), vector('C') => matrix('R', 'C'))
+        expand(|a, b| linear::map_parts(b, |x| rounding::multiply(a, x)));
+    Transpose core (matrix('R', 'C') => matrix('C', 'R')) expand(linear::transpose);
+    Determinant glsl (matrix('C', 'C') => A_FLOAT) expand(linear::determinant);
+    MatrixInverse glsl (matrix('C', 'C') => matrix('C', 'C')) expand(linear::inverse);
+    Length glsl (FLOAT => A_FLOAT) expand(linear::length);
+    Distance glsl (FLOAT, FLOAT => A_FLOAT) expand(|a, b| linear::length(a - b));
+    Normalize glsl (FLOAT => FLOAT) expand(linear::normalize);
+    Cross glsl (SAME, SAME => FLOAT.count(3)) expand(linear::cross);
+    FaceForward glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(linear::face_forward);
+    Reflect glsl (FLOAT, FLOAT => FLOAT) expand(linear::reflect);
+    Refract glsl (FLOAT, FLOAT, A_FLOAT.any_width() => FLOAT) expand(linear::refract);
+
+    // More on composites.
+    VectorShuffle core (..) expand(composite::shuffle);
+    VectorExtractDynamic core (..) expand(composite::extract_dynamic);
+    VectorInsertDynamic core (..) expand(composite::insert_dynamic);
+    CompositeConstructReplicateEXT core (..) expand(composite::replicate);
+    CopyObject core (..) expand(|x| x);
+    CopyLogical core (..) expand(|x| composite::copy_logical(x, x.site.result()));
+    ExpectKHR core (SAME, SAME => VALUE) expand(|x, _| x);
+    AssumeTrueKHR core (A_BOOL => VOID) expand(memory::nothing);
+
+    // More on memory.
+    InBoundsAccessChain core (..) expand(site => memory::same_as(site, Op::AccessChain));
+    InBoundsPtrAccessChain core (..) expand(site => memory::same_as(site, Op::PtrAccessChain));
+    CopyMemory core (..) expand(memory::copy).effects(Writes);
+    ConvertPtrToU core (..) expand(|p| convert::resize(p.bits(), p.site.result_scalar()));
+    ConvertUToPtr core (..) expand(|address| convert::resize(address, crate::Scalar::I64));
+    PtrEqual core (..) expand(|a, b| a.bits().equals(b.bits())).commutative();
+    PtrNotEqual core (..) expand(|a, b| !a.bits().equals(b.bits())).commutative();
+    PtrDiff core (..) expand(memory::difference);
+    AtomicIIncrement core (TO_RESULT, SCOPE, ORDER => AN_INT) expand(site => memory::atomic_step(site, Op::AtomicIAdd))
+        .effects(Synchronizes).uniformity(Varying);
+    AtomicIDecrement core (TO_RESULT, SCOPE, ORDER => AN_INT) expand(site => memory::atomic_step(site, Op::AtomicISub))
+        .effects(Synchronizes).uniformity(Varying);
+
+    // Votes and ballots.
+    GroupNonUniformElect core (SCOPE => A_BOOL) expand(subgroup::elect).tangled(Varying);
+    GroupNonUniformAll core (SCOPE, A_BOOL => A_BOOL) expand(|_, x| subgroup::all(x)).tangled(Subgroup);
+    GroupNonUniformAny core (SCOPE, A_BOOL => A_BOOL) expand(|_, x| subgroup::any(x)).tangled(Subgroup);
+    GroupNonUniformAllEqual core (SCOPE, VALUE => A_BOOL) expand(|_, x| subgroup::all_equal(x)).tangled(Subgroup);
+    GroupNonUniformQuadAllKHR core (A_BOOL => A_BOOL)
+        expand(|x| subgroup::in_quads(Op::GroupNonUniformLogicalAnd, x)).tangled(Varying);
+    GroupNonUniformQuadAnyKHR core (A_BOOL => A_BOOL)
+        expand(|x| subgroup::in_quads(Op::GroupNonUniformLogicalOr, x)).tangled(Varying);
+    GroupNonUniformInverseBallot core (SCOPE, BALLOT => A_BOOL)
+        expand(|_, ballot| subgroup::holds(ballot, input::lane(ballot.site))).uniformity(Varying);
+    GroupNonUniformBallotBitExtract core (SCOPE, BALLOT, INDEX => A_BOOL)
+        expand(|_, ballot, index| subgroup::holds(ballot, index));
+    GroupNonUniformBallotBitCount core (SCOPE, BALLOT => INDEX) expand(subgroup::count).uniformity(Varying);
+    GroupNonUniformBallotFindLSB core (SCOPE, BALLOT => INDEX) expand(|_, ballot| subgroup::lowest(ballot));
+    GroupNonUniformBallotFindMSB core (SCOPE, BALLOT => INDEX) expand(|_, ballot| subgroup::highest(ballot));
+    SubgroupAllKHR core (A_BOOL => A_BOOL) expand(subgroup::all).tangled(Subgroup);
+    SubgroupAnyKHR core (A_BOOL => A_BOOL) expand(subgroup::any).tangled(Subgroup);
+    SubgroupAllEqualKHR core (VALUE => A_BOOL) expand(subgroup::all_equal).tangled(Subgroup);
+    SubgroupBallotKHR core (A_BOOL => BALLOT) expand(subgroup::ballot).tangled(Subgroup);
+
+    // Reading other lanes.
+    GroupNonUniformBroadcast core (SCOPE, SAME, INDEX => VALUE) expand(|_, x, lane| subgroup::read(x, lane))
+        .tangled(Subgroup).undefined(InactiveLane);
+    GroupNonUniformBroadcastFirst core (SCOPE, SAME => VALUE) expand(|_, x| subgroup::read_first(x)).tangled(Subgroup);
+    GroupNonUniformShuffleXor core (SCOPE, SAME, INDEX => VALUE)
+        expand(|_, x, n| subgroup::read_relative(x, n, |lane, mask| lane ^ mask))
+        .tangled(Varying).undefined(InactiveLane);
+    GroupNonUniformShuffleUp core (SCOPE, SAME, INDEX => VALUE)
+        expand(|_, x, n| subgroup::read_relative(x, n, |lane, delta| lane - delta))
+        .tangled(Varying).undefined(InactiveLane);
+    GroupNonUniformShuffleDown core (SCOPE, SAME, INDEX => VALUE)
+        expand(|_, x, n| subgroup::read_relative(x, n, |lane, delta| lane + delta))
+        .tangled(Varying).undefined(InactiveLane);
+    GroupNonUniformRotateKHR core (SCOPE, SAME, INDEX, CLUSTER => VALUE) expand(subgroup::rotate)
+        .tangled(Varying).undefined(InactiveLane);
+    GroupNonUniformQuadBroadcast core (SCOPE, SAME, INDEX => VALUE)
+        expand(|_, x, n| subgroup::read_relative(x, n, |lane, index| (lane & !3) + index))
+        .tangled(Varying).undefined(InactiveLane);
+    GroupNonUniformQuadSwap core (SCOPE, SAME, INDEX => VALUE)
+        expand(|_, x, n| subgroup::read_relative(x, n, |lane, direction| lane ^ (direction + 1)))
+        .tangled(Varying).undefined(InactiveLane);
+    SubgroupFirstInvocationKHR core (SAME => VALUE) expand(subgroup::read_first).tangled(Subgroup);
+    SubgroupReadInvocationKHR core (SAME, INDEX => VALUE) expand(subgroup::read)
+        .tangled(Subgroup).undefined(InactiveLane);
+
+    // More built-in inputs.
+    LocalInvocationId input (=> ID) expand(input::local_id).uniformity(Varying);
+    GlobalInvocationId input (=> ID) expand(input::global_id).uniformity(Varying);
+    DeviceIndex input (=> I32) expand(site => site.u32(0));
+    SubgroupSize input (=> I32) expand(input::subgroup_size);
+    NumSubgroups input (=> I32) expand(site => site.u32(input::subgroup_count(site)));
+    SubgroupId input (=> I32) expand(input::subgroup_id).uniformity(Subgroup);
+    SubgroupLocalInvocationId input (=> I32) expand(input::lane).uniformity(Varying);
+    SubgroupEqMask input (=> BALLOT) expand(site => input::lane_range(site, |lane, _| lane..lane + 1))
+        .uniformity(Varying);
+    SubgroupGeMask input (=> BALLOT) expand(site => input::lane_range(site, |lane, size| lane..size))
+        .uniformity(Varying);
+    SubgroupGtMask input (=> BALLOT) expand(site => input::lane_range(site, |lane, size| lane + 1..size))
+        .uniformity(Varying);
+    SubgroupLeMask input (=> BALLOT) expand(site => input::lane_range(site, |lane, _| site.u32(0)..lane + 1))
+        .uniformity(Varying);
+    SubgroupLtMask input (=> BALLOT) expand(site => input::lane_range(site, |lane, _| site.u32(0)..lane))
+        .uniformity(Varying);
 }

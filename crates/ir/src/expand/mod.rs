@@ -1,0 +1,105 @@
+//! Rewrites every operation as primitives, which are all that an engine implements.
+//!
+//! An expansion is a function from [`Expr`]s to an [`Expr`], named by its row in the operation
+//! table. It emits primitives only and never branches; one that needs another simply calls it.
+//! `docs/numerics.md` gives the precision of each, and the choices made.
+
+pub(crate) mod composite;
+pub(crate) mod controls;
+pub(crate) mod convert;
+pub(crate) mod exponential;
+mod expr;
+pub(crate) mod float;
+pub(crate) mod input;
+pub(crate) mod integer;
+pub(crate) mod linear;
+pub(crate) mod memory;
+mod operators;
+pub(crate) mod pack;
+pub(crate) mod rounding;
+mod site;
+pub(crate) mod subgroup;
+pub(crate) mod trigonometry;
+
+use spirula_base::Result;
+
+use self::controls::FloatControls;
+pub(crate) use self::expr::Expr;
+use self::site::{Emitter, Target};
+pub(crate) use self::site::{Formula, Site};
+use crate::op::{Effects, Semantics};
+use crate::{
+    Builder, ConstantId, Context, EntryPoint, Locals, Module, Op, Operation, TypeId, Value, Values,
+    replace_operations,
+};
+
+/// Emits the primitives that stand for an operation, and gives its result if it has one.
+#[derive(Clone, Copy)]
+pub struct Expansion(pub(crate) fn(Site) -> Option<Expr>);
+
+/// Expands those forms of a primitive that engines need not implement, and declines the others.
+#[derive(Clone, Copy)]
+pub struct OtherForms(pub(crate) fn(Site) -> Option<Expr>);
+
+/// Leaves only primitives in a verified and specialized module, with the float controls of `entry`
+/// spelt out. Of the operations, only those that access memory keep their decorations.
+pub fn to_primitives(
+    module: &mut Module,
+    entry: &EntryPoint,
+    workgroup_size: [u32; 3],
+    subgroup_size: u32,
+) -> Result<()> {
+    let target = Target { workgroup_size, subgroup_size, controls: FloatControls::of(entry) };
+    let mut outcome = Ok(());
+    for function in module.functions.values_mut() {
+        replace_operations(&mut module.context, function, |builder, operation, ty| {
+            outcome.as_ref().ok()?;
+            Emitter::run(builder, operation, ty, &target, rewrite).unwrap_or_else(|error| {
+                outcome = Err(builder.context.locate(error, builder.location));
+                None
+            })
+        });
+    }
+    outcome
+}
+
+impl Context {
+    /// As [`Self::fold`], but through expansions too. The operation must be well typed.
+    pub fn evaluate(&mut self, operation: &Operation, ty: TypeId) -> Option<ConstantId> {
+        let known = |argument: &Value| argument.constant().is_some();
+        // Without arguments an operation is a built-in input, or an empty composite that folds.
+        if operation.arguments.is_empty() || operation.op.row().effects != Effects::None {
+            return self.fold(operation, ty);
+        } else if !operation.arguments.iter().all(known) {
+            return None;
+        }
+        let mut locals = Locals::default();
+        let mut builder = Builder::new(self, &mut locals);
+        match Emitter::run(&mut builder, operation, Some(ty), &Target::default(), rewrite).ok()? {
+            Some(results) => results.first()?.constant(),
+            None => self.fold(operation, ty),
+        }
+    }
+}
+
+/// Gives the results of what replaces the operation, or `None` if it may stay.
+fn rewrite(site: Site) -> Option<Values> {
+    let row = site.operation.op.row();
+    let flushes = row.signature.computes_on_floats() && controls::admit_arguments(site)?;
+    let result = match row.semantics {
+        Semantics::Expansion(Expansion(expand)) => expand(site),
+        _ => match row.other_forms.and_then(|OtherForms(expand)| expand(site)) {
+            Some(result) => Some(result),
+            None if flushes || has_spent_decorations(site.operation) => site.reissue(),
+            None => return None,
+        },
+    };
+    let result = result.map(|result| convert::retype(result, site.result()));
+    let result = result.map(|result| if flushes { controls::flush(result) } else { result });
+    Some(result.into_iter().map(|result| result.value).collect())
+}
+
+fn has_spent_decorations(operation: &Operation) -> bool {
+    !operation.decorations.is_empty()
+        && !matches!(operation.op, Op::Load | Op::Store | Op::Variable)
+}

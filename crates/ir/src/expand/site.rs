@@ -1,0 +1,193 @@
+//! The operation being expanded: what it says, where it will run, and where its primitives go.
+
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
+
+use spirula_base::{Error, Result};
+use spirula_spirv::Decoration;
+
+use super::Expr;
+use super::controls::FloatControls;
+use crate::{Builder, Exit, Kind, Op, Operation, Scalar, TypeId, Types, Value, Values};
+
+/// The most parts that one operation may take apart or put together, as in a copy of an array.
+const MAX_PARTS: u32 = 1 << 16;
+
+/// What is known of the pipeline.
+#[derive(Default)]
+pub(crate) struct Target {
+    pub workgroup_size: [u32; 3],
+    pub subgroup_size: u32,
+    pub controls: FloatControls,
+}
+
+pub(crate) type Site<'e> = &'e Emitter<'e>;
+
+pub(crate) struct Emitter<'e> {
+    pub operation: &'e Operation,
+    pub target: &'e Target,
+    pub result: Option<TypeId>,
+    /// Those of the operation, until float controls replace them.
+    pub arguments: RefCell<Values>,
+    builder: RefCell<Builder<'e>>,
+    parts: Cell<u32>,
+    refusal: OnceCell<Error>,
+}
+
+impl<'e> Emitter<'e> {
+    /// Appends to `outer` what `expand` emits for an operation.
+    pub fn run<T>(
+        outer: &mut Builder,
+        operation: &Operation,
+        result: Option<TypeId>,
+        target: &Target,
+        expand: fn(Site) -> T,
+    ) -> Result<T> {
+        let mut builder = Builder::new(outer.context, outer.locals);
+        builder.location = outer.location;
+        let nothing = builder.open_region();
+        let site = Emitter {
+            operation,
+            target,
+            result,
+            arguments: RefCell::new(operation.arguments.clone()),
+            builder: RefCell::new(builder),
+            parts: Cell::new(0),
+            refusal: OnceCell::new(),
+        };
+        let outcome = expand(&site);
+        let emitted = site.builder().close_region(nothing, Exit::Unreachable);
+        let refusal = site.refusal.get().cloned();
+        emitted.instructions.into_iter().for_each(|instruction| outer.push(instruction));
+        refusal.map_or(Ok(outcome), Err)
+    }
+
+    pub fn builder(&self) -> RefMut<'_, Builder<'e>> {
+        self.builder.borrow_mut()
+    }
+
+    pub fn types(&self) -> RefMut<'_, Types> {
+        RefMut::map(self.builder(), |builder| &mut builder.context.types)
+    }
+
+    /// Fails the expansion, which may still run to its end.
+    pub fn refuse(&self, error: Error) {
+        self.refusal.get_or_init(|| error);
+    }
+
+    pub fn result(&self) -> TypeId {
+        self.result.expect("the signature has a result")
+    }
+
+    /// What the result, or each of its components, is.
+    pub fn result_scalar(&self) -> Scalar {
+        self.scalar_of(self.result())
+    }
+
+    pub fn scalar_of(&self, ty: TypeId) -> Scalar {
+        let types = self.types();
+        types.scalar(types.component(ty)).expect("the signature has a scalar or a vector here")
+    }
+
+    pub fn vector_type(&self, scalar: Scalar, count: u32) -> TypeId {
+        let mut types = self.types();
+        let element = types.of(scalar);
+        if count == 1 { element } else { types.vector(element, count) }
+    }
+
+    /// The type of each part of a composite, or nothing for a scalar.
+    pub fn part_types(&self, ty: TypeId) -> Vec<TypeId> {
+        let types = self.types();
+        let count = types.part_count(ty).unwrap_or(0);
+        self.parts.set(self.parts.get().saturating_add(count));
+        let excessive = self.parts.get() > MAX_PARTS;
+        if excessive {
+            let op = self.operation.op;
+            self.refuse(Error::unsupported(format!("{op} handles more than {MAX_PARTS} parts")));
+        }
+        let count = if excessive { count.min(1) } else { count };
+        (0..count).filter_map(|index| types.part(ty, index)).collect()
+    }
+
+    /// The literals of the operation's decoration, if it has it.
+    pub fn decoration(&self, decoration: Decoration) -> Option<&'e [u32]> {
+        let mut decorations = self.operation.decorations.iter();
+        decorations.find(|found| found.decoration == decoration).map(|found| &found.literals[..])
+    }
+
+    pub fn expr(&'e self, value: Value) -> Expr<'e> {
+        Expr { site: self, value }
+    }
+
+    pub fn all_arguments(&'e self) -> Vec<Expr<'e>> {
+        self.arguments.borrow().iter().map(|&value| self.expr(value)).collect()
+    }
+
+    /// The first `N` arguments.
+    pub fn arguments<const N: usize>(&'e self) -> [Expr<'e>; N] {
+        std::array::from_fn(|index| self.expr(self.arguments.borrow()[index]))
+    }
+
+    /// A scalar with these bits, or a vector of it.
+    pub fn constant(&'e self, ty: TypeId, bits: u64) -> Expr<'e> {
+        self.expr(self.builder().constant(ty, bits))
+    }
+
+    pub fn u32(&'e self, value: u32) -> Expr<'e> {
+        self.expr(self.builder().u32(value))
+    }
+
+    /// Emits a primitive.
+    pub fn emit(&'e self, op: Op, ty: TypeId, arguments: &[Expr], literals: &[u32]) -> Expr<'e> {
+        self.expr(self.builder().operation(operation(op, arguments, literals), ty))
+    }
+
+    /// Emits a primitive that has no result.
+    pub fn effect(&self, op: Op, arguments: &[Expr], literals: &[u32]) {
+        self.builder().add(Kind::Operation(operation(op, arguments, literals)), &[]);
+    }
+
+    /// Emits the operation itself, without its decorations.
+    pub fn reissue(&'e self) -> Option<Expr<'e>> {
+        let Operation { op, literals, .. } = self.operation;
+        let arguments = self.all_arguments();
+        if self.result.is_none() {
+            self.effect(*op, &arguments, literals);
+        }
+        self.result.map(|ty| self.emit(*op, ty, &arguments, literals))
+    }
+}
+
+fn operation(op: Op, arguments: &[Expr], literals: &[u32]) -> Operation {
+    let arguments: Values = arguments.iter().map(|argument| argument.value).collect();
+    Operation::new(op, &arguments, literals)
+}
+
+/// A function that a row can name as its expansion: one of the arguments, or of the whole [`Site`].
+pub(crate) trait Formula<'e, Parameters> {
+    fn apply(self, site: Site<'e>) -> Option<Expr<'e>>;
+}
+
+impl<'e, F: FnOnce(Site<'e>) -> R, R: Into<Option<Expr<'e>>>> Formula<'e, Site<'e>> for F {
+    fn apply(self, site: Site<'e>) -> Option<Expr<'e>> {
+        self(site).into()
+    }
+}
+
+macro_rules! formula_of_arity {
+    ($count:literal: $($argument:ident)*) => {
+        impl<'e, F> Formula<'e, [Expr<'e>; $count]> for F
+        where
+            F: FnOnce($(formula_of_arity!(@type $argument)),*) -> Expr<'e>,
+        {
+            fn apply(self, site: Site<'e>) -> Option<Expr<'e>> {
+                let [$($argument),*] = site.arguments();
+                Some(self($($argument),*))
+            }
+        }
+    };
+    (@type $argument:ident) => { Expr<'e> };
+}
+formula_of_arity!(1: a);
+formula_of_arity!(2: a b);
+formula_of_arity!(3: a b c);
+formula_of_arity!(4: a b c d);
