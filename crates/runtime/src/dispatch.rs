@@ -6,7 +6,7 @@ use spirula_ir::Descriptor;
 use crate::Memory;
 
 /// The device address of a buffer's first byte: its allocation number, then a 32-bit offset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address(u16);
 
 impl Address {

@@ -1,0 +1,80 @@
+//! Whether an array's element type suits the binding that it is given to.
+
+use spirula_base::{Error, Result};
+use spirula_ir::Descriptor;
+
+use crate::{Dtype, Reflection};
+
+/// From best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    /// The same type, bytes for anything, or integers packed into wider ones.
+    Plain,
+    /// Kernels do read such bits on purpose, but it is also an easy mistake.
+    Doubtful,
+    Contradiction,
+}
+
+fn fit(array: Dtype, kernel: Dtype) -> Fit {
+    let (narrow, widths) = (array.bits() <= 16, array.bits().cmp(&kernel.bits()));
+    match (array.is_float(), kernel.is_float()) {
+        _ if array == kernel || array == Dtype::U8 => Fit::Plain,
+        (false, false) if widths.is_le() => Fit::Plain,
+        (false, false) => Fit::Doubtful,
+        // Packed halves, and formats that the kernel decodes by hand.
+        (true, false) if narrow => Fit::Doubtful,
+        // The bits of a float type that the host lacks.
+        (false, true) if array.bits() == 8 || (narrow && widths.is_eq()) => Fit::Doubtful,
+        _ => Fit::Contradiction,
+    }
+}
+
+impl Reflection {
+    /// The types of the scalars that the kernel sees through these descriptors, each once.
+    pub(crate) fn dtypes_at(&self, descriptors: &[Descriptor]) -> Vec<Dtype> {
+        let variables = || descriptors.iter().flat_map(|&descriptor| self.variables_at(descriptor));
+        let is_seen =
+            |dtype: &Dtype| variables().any(|each| each.is_used && each.dtypes.contains(dtype));
+        Dtype::all().filter(is_seen).collect()
+    }
+
+    /// Fails if elements of type `array` contradict all that the kernel sees through these
+    /// descriptors. Gives a warning if they are merely doubtful, as anything is to mixed types.
+    pub fn check_type(&self, descriptors: &[Descriptor], array: Dtype) -> Result<Option<String>> {
+        let dtypes = self.dtypes_at(descriptors);
+        let best = dtypes.iter().map(|&kernel| fit(array, kernel)).min().unwrap_or(Fit::Plain);
+        if best == Fit::Plain {
+            return Ok(None);
+        }
+        let seen: Vec<String> = dtypes.iter().map(|&dtype| both_names(dtype)).collect();
+        let (array, seen) = (both_names(array), seen.join(" and "));
+        let message = format!("the array holds {array}, but {} holds {seen}", descriptors[0]);
+        match (best, dtypes.len()) {
+            (Fit::Contradiction, 1) => Err(Error::usage(message)),
+            _ => Ok(Some(message)),
+        }
+    }
+}
+
+fn both_names(dtype: Dtype) -> String {
+    dtype.numpy_name().map_or(dtype.to_string(), |numpy| format!("{dtype} ({numpy})"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_no_kernel_means_is_a_contradiction() {
+        let fit = |array: &str, kernel: &str| fit(array.parse().unwrap(), kernel.parse().unwrap());
+        for (array, kernel) in [("u8", "f32"), ("i8", "u32"), ("i32", "u32"), ("bf16", "bf16")] {
+            assert!(fit(array, kernel) == Fit::Plain, "{array} for {kernel}");
+        }
+        for (array, kernel) in [("i64", "u32"), ("f16", "u32"), ("bf16", "u16"), ("u16", "bf16")] {
+            assert!(fit(array, kernel) == Fit::Doubtful, "{array} for {kernel}");
+        }
+        for (array, kernel) in [("f64", "f32"), ("i32", "f32"), ("f32", "u32"), ("f16", "bf16")] {
+            assert!(fit(array, kernel) == Fit::Contradiction, "{array} for {kernel}");
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! A job as the user describes it, in a file or in flags. Nothing here has been opened yet.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use spirula_base::{Error, Result};
+use spirula_ir::{Descriptor, SpecValue, Specialization};
+use spirula_runtime::Address;
+
+use crate::{Dtype, Given, Number, Reflection};
+
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    /// The job file, if there is one.
+    pub file: Option<PathBuf>,
+    pub kernel: Option<Given<PathBuf>>,
+    pub entry: Option<Given<String>>,
+    pub groups: Option<[u32; 3]>,
+    pub subgroup_size: Option<Given<u32>>,
+    pub push: Vec<Given<Push>>,
+    /// By id or by name. A later value replaces an earlier one.
+    pub spec: Vec<(Given<String>, Given<SpecValue>)>,
+    pub buffers: Vec<BufferSpec>,
+    pub views: Vec<ViewSpec>,
+}
+
+/// One scalar of the push constants.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Push {
+    /// Follows the one before, aligned to its own size.
+    Typed(Dtype, Number),
+    /// The device address of the buffer with this name.
+    Address(String),
+    /// The kernel's next scalar, whatever its type and offset.
+    Next(Number),
+    /// The first scalar of the kernel's member with this name.
+    Member(String, Number),
+}
+
+/// One descriptor, which may be one of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub descriptor: Descriptor,
+    pub element: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct BufferSpec {
+    pub name: Option<Given<String>>,
+    pub slot: Option<Given<Slot>>,
+    pub initial: Given<Initial>,
+    pub dtype: Option<Dtype>,
+    pub address: Option<Given<Address>>,
+    pub expect: Option<Given<Data>>,
+    pub tolerance: Tolerance,
+}
+
+/// What a buffer holds before the dispatch.
+#[derive(Clone, Debug)]
+pub enum Initial {
+    Data(Data),
+    /// An array of this shape.
+    Zeros(Vec<u64>),
+    /// Zeros with the shape of the expected array.
+    ZerosLikeExpected,
+}
+
+#[derive(Clone, Debug)]
+pub enum Data {
+    /// A `.npy` file, or raw bytes.
+    File(PathBuf),
+    /// A tensor of a `.safetensors` file.
+    Tensor(PathBuf, String),
+    /// Numbers in C order, and their shape.
+    List(Vec<Given<Number>>, Vec<u64>),
+}
+
+/// An element passes if `|got - want| <= absolute + relative * |want|`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+/// Binds part of a named buffer.
+#[derive(Clone, Debug)]
+pub struct ViewSpec {
+    pub slot: Given<Slot>,
+    pub buffer: Given<String>,
+    pub offset: Option<Given<u64>>,
+    pub range: Option<Given<u64>>,
+}
+
+impl Job {
+    /// The choices to compile the kernel with.
+    pub fn specialization(&self, kernel: &Reflection) -> Result<Specialization> {
+        if let Some(Given { value: size, origin }) = &self.subgroup_size
+            && !(size.is_power_of_two() && (4..=128).contains(size))
+        {
+            let error = origin.error(format!("a subgroup cannot have {size} invocations"));
+            return Err(error.with_help("use a power of two from 4 to 128"));
+        }
+        let constants = self.spec.iter().map(|(key, value)| {
+            let id = kernel.constant_id(&key.value).map_err(|error| key.origin.locate(error))?;
+            Ok((id, value.value))
+        });
+        Ok(Specialization {
+            entry: self.entry.as_ref().map(|entry| entry.value.clone()),
+            constants: constants.collect::<Result<_>>()?,
+            subgroup_size: self.subgroup_size.as_ref().map(|size| size.value),
+        })
+    }
+
+    /// The buffer that the job calls `name`.
+    pub fn buffer_named(&self, name: &str) -> Option<usize> {
+        self.buffers.iter().position(|buffer| buffer.name() == Some(name))
+    }
+
+    /// Every file that the job reads.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let arrays = self.buffers.iter().flat_map(|buffer| {
+            let data = match &buffer.initial.value {
+                Initial::Data(data) => Some(data),
+                _ => None,
+            };
+            data.into_iter().chain(buffer.expect.iter().map(|expect| &expect.value))
+        });
+        let kernel = self.kernel.iter().map(|kernel| kernel.value.as_path());
+        arrays.filter_map(Data::path).chain(kernel).chain(self.file.as_deref())
+    }
+
+    /// Every descriptor that the job binds.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = &Given<Slot>> {
+        let whole = self.buffers.iter().filter_map(|buffer| buffer.slot.as_ref());
+        whole.chain(self.views.iter().map(|view| &view.slot))
+    }
+}
+
+impl BufferSpec {
+    pub fn new(initial: Given<Initial>) -> Self {
+        let tolerance = Tolerance::default();
+        Self {
+            name: None,
+            slot: None,
+            initial,
+            dtype: None,
+            address: None,
+            expect: None,
+            tolerance,
+        }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_ref().map(|name| name.value.as_str())
+    }
+}
+
+impl Tolerance {
+    /// Takes a user's number as either bound.
+    pub fn bound(number: Number) -> Result<f64> {
+        let bound = Some(number.to_f64()).filter(|&bound| bound >= 0.0);
+        bound.ok_or_else(|| Error::usage(format!("a tolerance must be 0 or more, not {number}")))
+    }
+}
+
+impl From<Number> for SpecValue {
+    fn from(number: Number) -> Self {
+        match number {
+            Number::Int(value) => Self::Int(value),
+            Number::Float(value) => Self::Float(value),
+        }
+    }
+}
+
+impl Data {
+    /// The file that `text` names, relative to `folder`.
+    pub fn file(folder: &Path, text: &str) -> Self {
+        match text.split_once(".safetensors:") {
+            Some((stem, tensor)) => {
+                Self::Tensor(folder.join(format!("{stem}.safetensors")), tensor.to_owned())
+            }
+            None => Self::File(folder.join(text)),
+        }
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) | Self::Tensor(path, _) => Some(path),
+            Self::List(..) => None,
+        }
+    }
+}
+
+impl fmt::Display for Data {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::Tensor(path, tensor) => write!(f, "{}:{tensor}", path.display()),
+            Self::List(..) => f.write_str("the list"),
+        }
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.element {
+            0 => self.descriptor.fmt(f),
+            element => write!(f, "element {element} of {}", self.descriptor),
+        }
+    }
+}

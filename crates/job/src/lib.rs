@@ -1,0 +1,30 @@
+//! Job files and their arrays.
+//!
+//! A [`Job`] is what the user wrote. [`Job::load`] joins it with the [`Reflection`] of a kernel, and
+//! gives the buffers and constants of one dispatch, which can then be checked and saved.
+//!
+//! This crate knows no engine. It never holds a second copy of a buffer: files are streamed.
+
+#![forbid(unsafe_code)]
+
+mod array;
+mod compare;
+mod contents;
+mod dtype;
+mod fit;
+mod job;
+mod load;
+mod origin;
+mod push;
+mod read;
+mod reflect;
+mod save;
+mod usage;
+
+pub use compare::{Comparison, Difference};
+pub use contents::Contents;
+pub use dtype::{Dtype, Number};
+pub use job::{BufferSpec, Data, Initial, Job, Push, Slot, Tolerance, ViewSpec};
+pub use load::{Loaded, LoadedBuffer};
+pub use origin::{Given, Origin, file_error, unknown};
+pub use reflect::Reflection;

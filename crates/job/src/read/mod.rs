@@ -1,0 +1,213 @@
+//! Reads a job file: which keys there are, and what each holds.
+
+mod node;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use spirula_base::{Error, Result};
+use spirula_ir::{Descriptor, SpecValue};
+use spirula_runtime::Address;
+
+use self::node::{Document, Node, Table};
+use crate::{
+    BufferSpec, Data, Dtype, Given, Initial, Job, Number, Origin, Push, Slot, Tolerance, ViewSpec,
+    file_error, unknown,
+};
+
+const FILE_LIMIT: u64 = 8 << 20;
+const JOB_KEYS: &[&str] =
+    &["kernel", "entry", "groups", "subgroup_size", "push", "spec", "buffer", "view"];
+const BUFFER_KEYS: &[&str] = &[
+    "name", "set", "binding", "element", "data", "zeros", "dtype", "address", "expect", "rtol",
+    "atol",
+];
+const VIEW_KEYS: &[&str] = &["set", "binding", "element", "buffer", "offset", "range"];
+
+impl Job {
+    /// Reads a job file, but none of the files that it names.
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = Origin::named(path.display());
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(FILE_LIMIT + 1).read_to_end(&mut bytes))
+            .map_err(|error| file_error("read", path, error))?;
+        if bytes.len() as u64 > FILE_LIMIT {
+            let error = Error::unsupported("the job file is past the limit of 8 MiB");
+            return Err(file.locate(error).with_help("move long lists into .npy files"));
+        }
+        let document = Document { file, text: encoding_rs::UTF_8.decode(&bytes).0.into() };
+        job(Node::root(&document, &document.parse()?), path)
+    }
+}
+
+fn job(root: Node, path: &Path) -> Result<Job> {
+    let folder = path.parent().unwrap_or(path);
+    let table = root.table(JOB_KEYS, explain_job_key)?;
+    let each = |key| table.node(key).map(Node::one_or_more).unwrap_or_default().into_iter();
+    let push = each("push").map(push_member).collect::<Result<Vec<_>>>()?;
+    Ok(Job {
+        file: Some(path.to_owned()),
+        kernel: table.given("kernel", |node| Ok(folder.join(node.string()?)))?,
+        entry: table.given("entry", Node::string)?,
+        groups: table.get("groups", groups)?,
+        subgroup_size: table.given("subgroup_size", Node::integer)?,
+        push: push.into_iter().flatten().collect(),
+        spec: table.get("spec", spec)?.unwrap_or_default(),
+        buffers: each("buffer").map(|node| buffer(node, folder)).collect::<Result<_>>()?,
+        views: each("view").map(view).collect::<Result<_>>()?,
+    })
+}
+
+fn explain_job_key(key: &str, unknown: Error) -> Error {
+    let feature = match key {
+        "local_size" | "args" => "OpenCL and SYCL kernels",
+        "tensor" => "tensors",
+        "defines" => "GLSL source",
+        _ => return unknown,
+    };
+    Error::unsupported(format!("`{key}` is not supported"))
+        .with_note(format!("it is for {feature}, which spirula cannot run"))
+}
+
+/// In TOML, a key belongs to the last table header above it, however it is indented.
+fn explain_misplaced_key(key: &str, unknown: Error) -> Error {
+    match JOB_KEYS.contains(&key) {
+        true => {
+            unknown.with_help(format!("move `{key}` above the first line that opens a [table]"))
+        }
+        false => unknown,
+    }
+}
+
+fn groups(node: Node) -> Result<[u32; 3]> {
+    let (counts, mut groups) = (node.one_or_more(), [1; 3]);
+    if !(1..=3).contains(&counts.len()) {
+        return Err(Error::usage(format!("`groups` needs 1 to 3 counts, not {}", counts.len())));
+    }
+    for (group, count) in groups.iter_mut().zip(counts) {
+        *group = count.integer()?;
+    }
+    Ok(groups)
+}
+
+/// `{ TYPE = NUMBER }`, `{ TYPE = [NUMBER, ...] }` or `{ address = "NAME" }`.
+fn push_member(node: Node) -> Result<Vec<Given<Push>>> {
+    let entries = node.entries().unwrap_or_default();
+    let [(Given { value: key, origin }, values)] = entries.as_slice() else {
+        let error = node.origin().error("each push constant needs one type and its value");
+        return Err(error.with_help("write them like push = [{ u32 = 256 }, { f32 = 1.5 }]"));
+    };
+    let dtype = || {
+        let known = Dtype::all().map(|dtype| dtype.to_string()).chain(["address".into()]);
+        key.parse().map_err(|_| origin.locate(unknown("type", key, known)))
+    };
+    let scalar = |node: Node| match (*key, node.as_bool()) {
+        ("address", _) => Ok(Push::Address(node.string()?)),
+        ("bool", Some(value)) => Ok(Push::Typed(Dtype::U32, Number::Int(value.into()))),
+        ("bool", None) => Err(node.is_not("true or false")),
+        _ => Ok(Push::Typed(dtype()?, node.number()?)),
+    };
+    values.one_or_more().into_iter().map(|node| node.given(scalar)).collect()
+}
+
+fn spec(node: Node) -> Result<Vec<(Given<String>, Given<SpecValue>)>> {
+    let value = |node: Node| match node.as_bool() {
+        Some(value) => Ok(SpecValue::Bool(value)),
+        None => node.number().map(SpecValue::from),
+    };
+    let entry = |(key, node): (Given<&str>, Node)| {
+        Ok((key.origin.give(key.value.to_owned()), node.given(value)?))
+    };
+    node.entries()?.into_iter().map(entry).collect()
+}
+
+fn buffer(node: Node, folder: &Path) -> Result<BufferSpec> {
+    let table = node.table(BUFFER_KEYS, explain_misplaced_key)?;
+    table.require_for(&["rtol", "atol"], "expect")?;
+    let buffer = BufferSpec {
+        name: table.given("name", Node::string)?,
+        slot: slot(&table)?,
+        initial: initial(&table, folder)?,
+        dtype: table.get("dtype", |node| node.string()?.parse())?,
+        address: table.given("address", |node| Address::new(node.integer()?))?,
+        expect: table.given("expect", |node| data(node, folder))?,
+        tolerance: Tolerance {
+            relative: table.get("rtol", tolerance)?.unwrap_or(0.0),
+            absolute: table.get("atol", tolerance)?.unwrap_or(0.0),
+        },
+    };
+    if buffer.name.is_none() && buffer.slot.is_none() && buffer.address.is_none() {
+        return Err(table.origin.error("this buffer needs a `binding` or a `name`"));
+    }
+    Ok(buffer)
+}
+
+fn initial(table: &Table, folder: &Path) -> Result<Given<Initial>> {
+    let data = table.given("data", |node| data(node, folder).map(Initial::Data))?;
+    let zeros = table.given("zeros", |node| {
+        node.one_or_more().into_iter().map(Node::integer).collect::<Result<_>>().map(Initial::Zeros)
+    })?;
+    let initial = match (data, zeros) {
+        (Some(initial), None) | (None, Some(initial)) => initial,
+        (Some(_), Some(zeros)) => {
+            return Err(zeros.origin.error("a buffer takes `data` or `zeros`, not both"));
+        }
+        (None, None) => return Err(table.origin.error("this buffer needs `data` or `zeros`")),
+    };
+    let has_file = matches!(&initial.value, Initial::Data(data) if data.path().is_some());
+    if !has_file && table.node("dtype").is_none() {
+        let error = initial.origin.error("these elements need a `dtype`");
+        return Err(error.with_help("add a line such as dtype = \"f32\""));
+    }
+    Ok(initial)
+}
+
+fn data(node: Node, folder: &Path) -> Result<Data> {
+    if let Some(text) = node.as_str() {
+        return Ok(Data::file(folder, text));
+    }
+    if node.as_list().is_none() {
+        return Err(node.is_not("a file name or a list of numbers"));
+    }
+    // Lists of lists give a shape. They are taken apart one level at a time.
+    let (mut level, mut shape) = (vec![node], Vec::new());
+    while let Some(length) = level.first().and_then(|first| Some(first.as_list()?.len())) {
+        let mut next = Vec::new();
+        for row in level {
+            let items = row.as_list().filter(|items| items.len() == length);
+            let ragged =
+                || row.origin().error(format!("this should be a list of {length}, like the first"));
+            next.extend(items.ok_or_else(ragged)?);
+        }
+        shape.push(length as u64);
+        level = next;
+    }
+    let numbers = level.into_iter().map(|node| node.given(Node::number));
+    Ok(Data::List(numbers.collect::<Result<_>>()?, shape))
+}
+
+fn tolerance(node: Node) -> Result<f64> {
+    Tolerance::bound(node.number()?)
+}
+
+fn slot(table: &Table) -> Result<Option<Given<Slot>>> {
+    table.require_for(&["set", "element"], "binding")?;
+    let set = table.get("set", Node::integer)?.unwrap_or(0);
+    let element = table.get("element", Node::integer)?.unwrap_or(0);
+    table.given("binding", |node| {
+        Ok(Slot { descriptor: Descriptor { set, binding: node.integer()? }, element })
+    })
+}
+
+fn view(node: Node) -> Result<ViewSpec> {
+    let table = node.table(VIEW_KEYS, explain_misplaced_key)?;
+    let lacks = |key| table.origin.error(format!("this view needs a `{key}`"));
+    Ok(ViewSpec {
+        slot: slot(&table)?.ok_or_else(|| lacks("binding"))?,
+        buffer: table.given("buffer", Node::string)?.ok_or_else(|| lacks("buffer"))?,
+        offset: table.given("offset", Node::integer)?,
+        range: table.given("range", Node::integer)?,
+    })
+}

@@ -1,0 +1,195 @@
+//! What a kernel declares, in a job's terms: names, element types, and what it writes.
+
+use std::collections::HashSet;
+
+use spirula_base::{Place, Result};
+use spirula_ir::{
+    ConstantKind, Context, Decorated, Descriptor, Layouts, Module, Placed, Type, TypeId, Types,
+};
+use spirula_runtime::{Binding, Interface};
+use spirula_spirv::{Decoration, StorageClass};
+
+use crate::usage::Usage;
+use crate::{Dtype, unknown};
+
+/// Far more than any device allows. A larger block must be given with its types.
+const PUSH_SCALAR_LIMIT: u64 = 1 << 16;
+
+/// This is read before specialization, so it serves kernels that only a real device can run.
+#[derive(Clone, Debug, Default)]
+pub struct Reflection {
+    pub(crate) variables: Vec<Variable>,
+    /// The scalars of the push constant block, in order.
+    pub(crate) push: Vec<PushScalar>,
+    pub(crate) push_place: Option<Place>,
+    /// The id and name of each specialization constant.
+    pub(crate) constants: Vec<(u32, Option<String>)>,
+    pub(crate) writes_addresses: bool,
+}
+
+/// A buffer variable. Several may share a descriptor.
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub descriptor: Descriptor,
+    /// What the source calls the variable and its members, the best name first.
+    pub names: Vec<String>,
+    /// The types of its scalars, each once.
+    pub dtypes: Vec<Dtype>,
+    pub is_used: bool,
+    pub is_written: bool,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PushScalar {
+    /// The name of the member that holds it.
+    pub name: Option<String>,
+    pub offset: u64,
+    pub dtype: Dtype,
+}
+
+impl Reflection {
+    /// Looks at the entry point with this name, or else at all of them.
+    pub fn of(module: &Module, entry: Option<&str>) -> Result<Self> {
+        let (context, entries) = (&module.context, &module.entry_points);
+        if let Some(name) = entry.filter(|name| entries.iter().all(|entry| entry.name != *name)) {
+            return Err(unknown("entry point", name, entries.iter().map(|entry| &entry.name)));
+        }
+        let chosen = entries.iter().filter(|each| entry.is_none_or(|name| name == each.name));
+        let usage = Usage::of(module, chosen.map(|entry| entry.function));
+        let bindings = Interface::of(module)?.bindings.into_iter();
+        let constants =
+            context.constants.iter().filter_map(|(key, constant)| match constant.kind {
+                ConstantKind::Spec { id, .. } => {
+                    Some((id, context.constants.names.get(&key).cloned()))
+                }
+                _ => None,
+            });
+        let mut reflection = Self {
+            variables: bindings.map(|binding| Variable::new(context, binding, &usage)).collect(),
+            constants: constants.collect(),
+            writes_addresses: usage.writes_addresses,
+            ..Self::default()
+        };
+        let blocks = context
+            .globals
+            .ids()
+            .filter(|&id| context.contents(id).0 == StorageClass::PushConstant);
+        if let Some(block) = blocks.max_by_key(|id| usage.used.contains(id)) {
+            reflection.push = push_scalars(&context.types, context.contents(block).1);
+            reflection.push_place = context.globals[block].location.place(&context.sources);
+        }
+        Ok(reflection)
+    }
+
+    /// The descriptor of the buffer that the kernel's source calls `name`.
+    pub fn descriptor_named(&self, name: &str) -> Result<Descriptor> {
+        let rank = |variable: &Variable| variable.names.iter().position(|each| each == name);
+        let mut found: Vec<_> = self
+            .variables
+            .iter()
+            .filter_map(|each| Some((rank(each)? > 0, each.descriptor)))
+            .collect();
+        found.sort();
+        found.dedup();
+        match found[..] {
+            [] => Err(unknown("buffer", name, self.variables.iter().flat_map(|each| &each.names))),
+            [(rank, one), (next_rank, other), ..] if rank == next_rank => {
+                Err(spirula_base::Error::usage(format!("`{name}` is in both {one} and {other}")))
+            }
+            [(_, descriptor), ..] => Ok(descriptor),
+        }
+    }
+
+    /// The id of a specialization constant, from its number or its name.
+    pub(crate) fn constant_id(&self, key: &str) -> Result<u32> {
+        let named = || self.constants.iter().filter_map(|(id, name)| Some((*id, name.as_ref()?)));
+        let id = key.parse().ok().or_else(|| Some(named().find(|(_, name)| *name == key)?.0));
+        let ids = self.constants.iter().map(|(id, _)| id.to_string());
+        let known = named().map(|(_, name)| name.clone()).chain(ids);
+        id.ok_or_else(|| unknown("specialization constant", key, known))
+    }
+
+    pub(crate) fn variables_at(&self, descriptor: Descriptor) -> impl Iterator<Item = &Variable> {
+        self.variables.iter().filter(move |variable| variable.descriptor == descriptor)
+    }
+}
+
+impl Variable {
+    fn new(context: &Context, binding: Binding, usage: &Usage) -> Self {
+        let (types, global) = (&context.types, &context.globals[binding.global]);
+        let ty = context.contents(binding.global).1;
+        let block = if let Type::Array { element, .. } = types[ty] { element } else { ty };
+        let members = match types[block] {
+            Type::Struct(id) => types.structs[id].members.as_slice(),
+            _ => &[],
+        };
+        let forbids_writes = |decorations: &[Decorated]| {
+            decorations.iter().any(|each| each.decoration == Decoration::NonWritable)
+        };
+        let is_read_only = binding.class == StorageClass::Uniform
+            || forbids_writes(&global.decorations)
+            || members.iter().all(|member| forbids_writes(&member.decorations));
+        let mut names: Vec<_> = binding.name.into_iter().collect();
+        names.extend(members.iter().filter_map(|member| member.name.clone()));
+        // In GLSL, `buffer Out { float y[]; };` is known as `y`.
+        if let ([_], None | Some("")) = (members, global.name.as_deref()) {
+            names.reverse();
+        }
+        Self {
+            descriptor: binding.descriptor,
+            names,
+            dtypes: dtypes_in(types, block),
+            is_used: usage.used.contains(&binding.global),
+            is_written: usage.written.contains(&binding.global) && !is_read_only,
+            place: binding.place,
+        }
+    }
+}
+
+fn dtype_of(ty: &Type) -> Option<Dtype> {
+    match *ty {
+        Type::Int { bits, signed: false } => Some(Dtype::Unsigned(bits)),
+        Type::Int { bits, signed: true } => Some(Dtype::Signed(bits)),
+        Type::Float(format) => Some(Dtype::Float(format)),
+        Type::Pointer { .. } => Some(Dtype::U64),
+        _ => None,
+    }
+}
+
+fn dtypes_in(types: &Types, block: TypeId) -> Vec<Dtype> {
+    let (mut pending, mut seen, mut dtypes) = (vec![block], HashSet::new(), Vec::new());
+    while let Some(ty) = pending.pop() {
+        match types[ty] {
+            _ if !seen.insert(ty) => {}
+            Type::Struct(id) => {
+                pending.extend(types.structs[id].members.iter().rev().map(|member| member.ty))
+            }
+            _ => pending.extend(types.part(ty, 0)),
+        }
+        dtypes.extend(dtype_of(&types[ty]).filter(|dtype| !dtypes.contains(dtype)));
+    }
+    dtypes
+}
+
+fn push_scalars(types: &Types, block: TypeId) -> Vec<PushScalar> {
+    let layouts = Layouts::new(types);
+    let (mut pending, mut scalars) =
+        (vec![(0u64, Placed::from(block), None::<&String>)], Vec::new());
+    while let Some((offset, placed, name)) = pending.pop() {
+        if let Some(dtype) = dtype_of(&types[placed.ty]) {
+            scalars.push(PushScalar { name: name.cloned(), offset, dtype });
+        } else if (1..=PUSH_SCALAR_LIMIT).contains(&layouts.scalar_count(placed.ty)) {
+            pending.extend((0..types.part_count(placed.ty).unwrap_or(0)).map(|index| {
+                let (inner, part) = layouts.part(placed, index);
+                let member = match types[placed.ty] {
+                    Type::Struct(id) => types.structs[id].members[index as usize].name.as_ref(),
+                    _ => None,
+                };
+                (offset.saturating_add(inner), part, member.or(name))
+            }));
+        }
+    }
+    scalars.sort_by_key(|scalar| scalar.offset);
+    scalars
+}
