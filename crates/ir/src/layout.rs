@@ -54,6 +54,11 @@ impl<'a> Layouts<'a> {
         }
     }
 
+    /// The size of the widest scalar in a value, or 1 if it holds none.
+    pub fn alignment(&self, ty: TypeId) -> u64 {
+        self.layout(ty).alignment
+    }
+
     /// How many scalars a value holds.
     pub fn scalar_count(&self, ty: TypeId) -> u64 {
         self.layout(ty).scalars

@@ -1,0 +1,195 @@
+//! Walks a plan for one workgroup after another.
+
+mod access;
+mod private;
+mod registers;
+mod subgroup;
+
+use std::mem::take;
+use std::sync::atomic::{Ordering, fence};
+
+use spirula_base::{IndexVec, Location, Result};
+use spirula_runtime::printf::Format;
+use spirula_runtime::{Bound, Control, Dispatch, Memory};
+
+use crate::lanes::Bits;
+use crate::mask::Mask;
+use crate::plan::{Action, Arms, Block, Input, Join, Plan, Register, Step};
+use crate::pointer;
+use private::PrivateMemory;
+use registers::Registers;
+
+/// What all the workgroups of a dispatch share.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub dispatch: &'a Dispatch<'a>,
+    pub bound: &'a Bound<'a>,
+    pub push: Memory<'a>,
+    pub control: &'a Control,
+}
+
+pub struct Machine<'a> {
+    plan: &'a Plan,
+    launch: Launch<'a>,
+    registers: Registers<'a>,
+    private: PrivateMemory,
+    workgroup_memory: Memory<'a>,
+    /// The memories of the shared space, by number.
+    shared: Vec<Memory<'a>>,
+    /// The lanes that take the next step. It is empty only between an exit and a join.
+    active: Mask,
+    waiting: IndexVec<Join, Mask>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(plan: &'a Plan, launch: Launch<'a>, workgroup_memory: Memory<'a>) -> Self {
+        let mut machine = Self {
+            plan,
+            launch,
+            registers: Registers::new(plan),
+            private: PrivateMemory::new(plan),
+            workgroup_memory,
+            shared: vec![Memory::EMPTY],
+            active: Mask::default(),
+            waiting: std::iter::repeat_n(Mask::default(), plan.join_count).collect(),
+        };
+        plan.inputs.iter().for_each(|(register, input)| machine.provide(*register, input));
+        machine
+    }
+
+    fn provide(&mut self, register: Register, input: &Input) {
+        let mut add = |memories: &[Memory<'a>], offset| {
+            self.shared.extend(memories);
+            pointer::new(self.shared.len() - memories.len(), offset)
+        };
+        let part = |whole: Memory<'a>, range| [whole.slice(range).unwrap_or(Memory::EMPTY)];
+        let bits = match *input {
+            Input::LocalIndex => {
+                let lanes = self.registers[register].overwrite(self.plan.width);
+                return lanes.iter_mut().zip(0..).for_each(|(lane, index)| *lane = index);
+            }
+            Input::Constant(bits) => bits,
+            Input::GroupCount(axis) => self.launch.dispatch.groups[axis].into(),
+            Input::Push(size) => add(&part(self.launch.push, 0..size), 0),
+            Input::Workgroup(ref range) => add(&part(self.workgroup_memory, range.clone()), 0),
+            Input::Binding { index, array } => {
+                let descriptors = &self.launch.bound.bindings[index];
+                add(descriptors, if array { descriptors.len() as u64 } else { 0 })
+            }
+        };
+        self.registers[register].fill(bits);
+    }
+
+    pub fn run_workgroup(&mut self, index: u64) -> Result<()> {
+        let id = self.launch.dispatch.group_id(index);
+        for (register, coordinate) in self.plan.workgroup_id.into_iter().zip(id) {
+            self.registers[register].fill(coordinate.into());
+        }
+        let memory = self.workgroup_memory;
+        (0..memory.size()).step_by(8).for_each(|offset| memory.store(offset, 8, 0));
+        self.active = Mask::full(self.plan.width);
+        self.plan.start.iter().try_for_each(|step| self.step(step))
+    }
+
+    /// Runs a block, after which no lane is active.
+    fn block(&mut self, block: &Block) -> Result<()> {
+        for step in &block.steps {
+            self.step(step)?;
+            if self.active.is_empty() {
+                return Ok(());
+            }
+        }
+        let waiting = &mut self.waiting[block.join];
+        for &each in &block.moves {
+            if waiting.is_empty() {
+                self.registers.copy(each, &self.active);
+            } else {
+                self.registers.merge(each, &self.active);
+            }
+        }
+        waiting.join(take(&mut self.active));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn step(&mut self, step: &Step) -> Result<()> {
+        match step.action {
+            Action::Compute { ref function, operands, arity, result } => {
+                self.registers.compute(&**function, operands, arity.into(), result, &self.active);
+            }
+            Action::Copy(each) => self.registers.copy(each, &self.active),
+            Action::Clear(variable) => self.private.clear(variable, &self.active),
+            Action::Load { access, result } => self.load(access, result),
+            Action::Store { access, value } => self.store(access, value),
+            Action::Atomic { access, ref update, operands, result } => {
+                self.atomic(access, &**update, operands, result);
+            }
+            Action::ArrayLength { pointer, offset, stride, result } => {
+                self.array_length(pointer, offset, stride, result);
+            }
+            // The lanes are in step already, so this only orders memory for other workgroups.
+            Action::Barrier => fence(Ordering::SeqCst),
+            Action::Subgroup { ref exchange, value, result } => {
+                self.exchange(exchange, value, result)
+            }
+            Action::Print { ref format, ref scalars } => self.print(format, scalars),
+            Action::Branch { selector, ref arms, end } => {
+                self.branch(selector, arms)?;
+                self.resume(end);
+            }
+            Action::Scope { ref body, end } => {
+                self.block(body)?;
+                self.resume(end);
+            }
+            Action::Loop { ref body, again, end } => {
+                while !self.active.is_empty() {
+                    self.poll(step.location)?;
+                    self.block(body)?;
+                    self.resume(again);
+                }
+                self.resume(end);
+            }
+            Action::Call { function, end } => {
+                // Calls that fan out can take as long as any loop.
+                self.poll(step.location)?;
+                self.block(&self.plan.functions[function])?;
+                self.resume(end);
+            }
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, join: Join) {
+        self.active = take(&mut self.waiting[join]);
+    }
+
+    fn branch(&mut self, selector: Register, arms: &Arms) -> Result<()> {
+        let selector = self.registers[selector].bits();
+        let each = match (selector.common(&self.active), selector) {
+            (Some(bits), _) | (_, Bits::Uniform(bits)) => {
+                return self.block(&arms.blocks[arms.choose(bits)]);
+            }
+            (None, Bits::Varying(each)) => each,
+        };
+        let mut masks = vec![Mask::default(); arms.blocks.len()];
+        self.active.runs_by(each).for_each(|(bits, run)| masks[arms.choose(bits)].push(run));
+        for (block, mask) in arms.blocks.iter().zip(masks).filter(|(_, mask)| !mask.is_empty()) {
+            self.active = mask;
+            self.block(block)?;
+        }
+        Ok(())
+    }
+
+    /// Stops if the dispatch is cancelled, and says where it had got to.
+    #[inline]
+    fn poll(&self, location: Location) -> Result<()> {
+        self.launch.control.check().map_err(|error| error.at(location.place(&self.plan.sources)))
+    }
+
+    fn print(&self, format: &Format, scalars: &[Register]) {
+        for lane in self.active.lanes() {
+            let bits = scalars.iter().map(|&scalar| self.registers[scalar].bits().lane(lane));
+            self.launch.control.print(&format.render(&bits.collect::<Vec<_>>()));
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! A program restated for the machine, with everything worked out that no dispatch can change.
+//!
+//! The plan keeps the program's functions, regions and order. A value becomes one register for
+//! each of its scalars, so composites are built and taken apart without any step, and types
+//! become offsets and strides.
+
+mod control;
+mod memory;
+mod operations;
+mod planner;
+mod slots;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use spirula_base::{IndexVec, Location, Sources, index_type};
+use spirula_ir::FunctionId;
+use spirula_runtime::Interface;
+use spirula_runtime::printf::Format;
+
+use crate::lanewise::Lanewise;
+use crate::pointer::Space;
+
+index_type! {
+    /// One scalar of a value.
+    pub struct Register;
+}
+index_type! {
+    /// Storage for registers that are never live at once.
+    pub struct Slot;
+}
+index_type! {
+    /// A place where lanes wait for the others: the end of a construct, an iteration or a function.
+    pub struct Join;
+}
+
+pub struct Plan {
+    /// Sets the globals that have initializers, and calls the entry point.
+    pub start: Vec<Step>,
+    pub functions: IndexVec<FunctionId, Block>,
+    /// The invocations in a workgroup.
+    pub width: usize,
+    pub subgroup_size: usize,
+    pub slots: IndexVec<Register, Slot>,
+    pub slot_count: usize,
+    pub join_count: usize,
+    /// The registers that no step writes, apart from `workgroup_id`.
+    pub inputs: Vec<(Register, Input)>,
+    pub workgroup_id: [Register; 3],
+    /// By memory number.
+    pub private_variables: Vec<PrivateVariable>,
+    /// Each variable takes a multiple of 8, so that any scalar can be aligned.
+    pub workgroup_bytes: u64,
+    pub interface: Interface,
+    pub sources: Sources,
+}
+
+pub enum Input {
+    Constant(u64),
+    LocalIndex,
+    /// How many workgroups there are along this axis.
+    GroupCount(usize),
+    /// A pointer to this many bytes of push constants.
+    Push(u64),
+    /// A pointer to these bytes of workgroup memory.
+    Workgroup(Range<u64>),
+    /// A pointer to the descriptor, or to the array of them, at this index of the interface.
+    Binding {
+        index: usize,
+        array: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct PrivateVariable {
+    pub size: u64,
+    /// The size of its widest scalar.
+    pub cell_bytes: u32,
+}
+
+/// A region. Every exit is a jump, and the lanes that take it wait at `join`.
+pub struct Block {
+    pub steps: Vec<Step>,
+    /// Gives the values that the lanes take with them. None reads what another writes.
+    pub moves: Vec<Move>,
+    pub join: Join,
+}
+
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub from: Register,
+    pub to: Register,
+}
+
+pub struct Step {
+    pub action: Action,
+    /// Of the instruction that the step is part of.
+    pub location: Location,
+}
+
+pub enum Action {
+    /// The function ignores the operands past `arity`.
+    Compute {
+        function: Box<dyn Lanewise>,
+        operands: [Register; 3],
+        arity: u8,
+        result: Register,
+    },
+    Copy(Move),
+    /// Zeroes the private variable with this number.
+    Clear(usize),
+    Load {
+        access: Access,
+        result: Register,
+    },
+    Store {
+        access: Access,
+        value: Register,
+    },
+    /// Replaces a scalar with `update` of it and the operands, and gives the old one.
+    Atomic {
+        access: Access,
+        update: Box<dyn Lanewise>,
+        operands: [Register; 2],
+        result: Register,
+    },
+    /// Counts the elements from `offset` past the pointer to the end of its memory.
+    ArrayLength {
+        pointer: Register,
+        offset: u64,
+        stride: u64,
+        result: Register,
+    },
+    Barrier,
+    Subgroup {
+        exchange: Exchange,
+        value: Register,
+        result: Register,
+    },
+    Print {
+        format: Box<Format>,
+        scalars: Vec<Register>,
+    },
+    /// Sends each lane through one of `arms`: an `If` or a `Switch`.
+    Branch {
+        selector: Register,
+        arms: Box<Arms>,
+        end: Join,
+    },
+    Scope {
+        body: Box<Block>,
+        end: Join,
+    },
+    /// Runs `body` until no lane waits at `again`.
+    Loop {
+        body: Box<Block>,
+        again: Join,
+        end: Join,
+    },
+    Call {
+        function: FunctionId,
+        end: Join,
+    },
+}
+
+/// One scalar in memory.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub space: Space,
+    pub pointer: Register,
+    pub offset: u64,
+    pub bytes: u32,
+}
+
+/// How the lanes of a subgroup share a value.
+pub enum Exchange {
+    /// Gives this 32-bit word of the ballot.
+    Ballot(usize),
+    /// Reads the lane that this register names.
+    Shuffle(Register),
+    Combine {
+        function: Box<dyn Lanewise>,
+        identity: u64,
+        order: Order,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Order {
+    /// Over clusters of this many lanes.
+    Reduce(usize),
+    InclusiveScan,
+    ExclusiveScan,
+}
+
+pub struct Arms {
+    pub blocks: Vec<Block>,
+    /// The block for each value of the selector. Other values take the last.
+    pub cases: FxHashMap<u64, usize>,
+}
+
+impl PrivateVariable {
+    pub fn cells(self) -> usize {
+        self.size.div_ceil(self.cell_bytes.into()) as usize
+    }
+}
+
+impl Arms {
+    #[inline]
+    pub fn choose(&self, selector: u64) -> usize {
+        self.cases.get(&selector).copied().unwrap_or(self.blocks.len() - 1)
+    }
+}
+
+impl Action {
+    /// The registers that the action itself reads or writes, apart from those in its blocks.
+    fn registers(&self) -> Vec<Register> {
+        match *self {
+            Self::Compute { operands: [a, b, c], result, .. }
+            | Self::Atomic {
+                access: Access { pointer: a, .. }, operands: [b, c], result, ..
+            } => {
+                vec![a, b, c, result]
+            }
+            Self::Subgroup { exchange: Exchange::Shuffle(lane), value, result } => {
+                vec![lane, value, result]
+            }
+            Self::Copy(Move { from: a, to: b })
+            | Self::Load { access: Access { pointer: a, .. }, result: b }
+            | Self::Store { access: Access { pointer: a, .. }, value: b }
+            | Self::ArrayLength { pointer: a, result: b, .. }
+            | Self::Subgroup { value: a, result: b, .. } => vec![a, b],
+            Self::Print { ref scalars, .. } => scalars.clone(),
+            Self::Branch { selector, .. } => vec![selector],
+            Self::Clear(_)
+            | Self::Barrier
+            | Self::Scope { .. }
+            | Self::Loop { .. }
+            | Self::Call { .. } => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! The state of planning, and the registers that stand for each value.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use spirula_base::{Error, Index, IndexVec, Location, Result};
+use spirula_ir::{
+    Constant, ConstantId, ConstantKind, Context, FunctionId, Label, Layouts, Locals, Placed,
+    Program, Scalar, TypeId, Value,
+};
+use spirula_runtime::Interface;
+
+use super::slots::Allocator;
+use super::{Action, Input, Join, Plan, PrivateVariable, Register, Step};
+use crate::lanewise::Lanewise;
+
+/// The most scalars that a plan may define, copy or store, which bounds its size.
+const SCALAR_LIMIT: u64 = 1 << 22;
+/// The most bytes that the registers and private variables of one workgroup may take.
+const STORAGE_LIMIT: u64 = 1 << 32;
+
+/// The scalars of a value, in the order of its parts.
+pub type Registers = Rc<[Register]>;
+
+/// Where an exit leads, and where it leaves its values.
+#[derive(Clone)]
+pub struct Target {
+    pub join: Join,
+    pub registers: Registers,
+}
+
+#[derive(Clone)]
+pub struct Signature {
+    pub parameters: Registers,
+    pub returns: Target,
+}
+
+pub struct Planner<'a> {
+    pub program: &'a Program,
+    pub context: &'a Context,
+    pub layouts: Layouts<'a>,
+    pub plan: Plan,
+    pub allocator: Allocator,
+    pub signatures: IndexVec<FunctionId, Signature>,
+    /// The registers of constants and globals.
+    pub module_values: FxHashMap<Value, Registers>,
+    constants: FxHashMap<u64, Register>,
+    pub local_index: Register,
+    pub group_count: [Register; 3],
+    scalars_planned: u64,
+    pub frame: Frame<'a>,
+}
+
+/// What is known of the function that is being planned.
+pub struct Frame<'a> {
+    pub function: FunctionId,
+    pub locals: &'a Locals,
+    pub values: FxHashMap<Value, Registers>,
+    /// What the results of access chains point to, since their types do not say how a matrix lies.
+    pub pointees: FxHashMap<Value, Placed>,
+    pub labels: FxHashMap<Label, Target>,
+    /// Those of the innermost block so far.
+    pub steps: Vec<Step>,
+    pub location: Location,
+}
+
+impl Plan {
+    pub fn new(program: &Program) -> Result<Self> {
+        let mut planner = Planner::new(program)?;
+        planner.declare_functions()?;
+        planner.declare_globals()?;
+        planner.call(program.entry, &[])?;
+        planner.plan.start = std::mem::take(&mut planner.frame.steps);
+        planner.allocator.finish_function();
+        for function in program.module.functions.ids() {
+            let block = planner.function(function)?;
+            planner.plan.functions.push(block);
+        }
+        let Allocator { slots, slot_count, .. } = planner.allocator;
+        let plan = Self { slots, slot_count, ..planner.plan };
+        plan.check_storage()?;
+        Ok(plan)
+    }
+
+    fn check_storage(&self) -> Result<()> {
+        let cells = self.private_variables.iter().map(|variable| variable.cells() as u64);
+        let rows = cells.fold(self.slot_count as u64, u64::saturating_add);
+        if rows > STORAGE_LIMIT / (self.width * size_of::<u64>()) as u64 {
+            return Err(Error::unsupported(format!(
+                "{rows} scalars for each of {} invocations are past the interpreter's limit of {} GiB",
+                self.width,
+                STORAGE_LIMIT >> 30
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(program: &'a Program, function: FunctionId) -> Self {
+        Self {
+            function,
+            locals: &program.module.functions[function].locals,
+            values: FxHashMap::default(),
+            pointees: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            steps: Vec::new(),
+            location: Location::default(),
+        }
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn new(program: &'a Program) -> Result<Self> {
+        let context = &program.module.context;
+        let mut allocator = Allocator::default();
+        let local_index = allocator.permanent();
+        let [group_count, workgroup_id] = [(); 2].map(|_| [(); 3].map(|_| allocator.permanent()));
+        let mut inputs = vec![(local_index, Input::LocalIndex)];
+        inputs.extend(group_count.into_iter().zip((0..).map(Input::GroupCount)));
+        let plan = Plan {
+            start: Vec::new(),
+            functions: IndexVec::default(),
+            width: program.invocations() as usize,
+            subgroup_size: program.subgroup_size as usize,
+            slots: IndexVec::default(),
+            slot_count: 0,
+            join_count: 0,
+            inputs,
+            workgroup_id,
+            private_variables: vec![PrivateVariable { size: 0, cell_bytes: 1 }],
+            workgroup_bytes: 0,
+            interface: Interface::of(&program.module)?,
+            sources: context.sources.clone(),
+        };
+        Ok(Self {
+            program,
+            context,
+            layouts: Layouts::new(&context.types),
+            plan,
+            allocator,
+            signatures: IndexVec::default(),
+            module_values: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            local_index,
+            group_count,
+            scalars_planned: 0,
+            frame: Frame::new(program, program.entry),
+        })
+    }
+
+    pub fn emit(&mut self, action: Action) {
+        action.registers().into_iter().for_each(|register| self.allocator.touch(register));
+        self.frame.steps.push(Step { action, location: self.frame.location });
+    }
+
+    /// Emits the action that `defining` makes for a new register.
+    pub fn define(&mut self, defining: impl FnOnce(Register) -> Action) -> Register {
+        let result = self.allocator.temporary();
+        self.emit(defining(result));
+        result
+    }
+
+    pub fn compute(&mut self, function: Box<dyn Lanewise>, given: &[Register]) -> Register {
+        let operands = [0, 1, 2].map(|index| *given.get(index).unwrap_or(&given[0]));
+        self.define(|result| Action::Compute {
+            function,
+            operands,
+            arity: given.len() as u8,
+            result,
+        })
+    }
+
+    pub fn join(&mut self) -> Join {
+        self.plan.join_count += 1;
+        Join::new(self.plan.join_count - 1)
+    }
+
+    pub fn input(&mut self, input: Input) -> Register {
+        let register = self.allocator.permanent();
+        self.plan.inputs.push((register, input));
+        register
+    }
+
+    pub fn constant(&mut self, bits: u64) -> Register {
+        if !self.constants.contains_key(&bits) {
+            let register = self.input(Input::Constant(bits));
+            self.constants.insert(bits, register);
+        }
+        self.constants[&bits]
+    }
+
+    pub fn type_of(&self, value: Value) -> TypeId {
+        self.frame.locals.type_of(self.context, value)
+    }
+
+    /// The type of a scalar, or of a vector's components.
+    pub fn component(&self, ty: TypeId) -> Scalar {
+        let types = &self.context.types;
+        types.scalar(types.component(ty)).expect("the verifier asks for a scalar or a vector")
+    }
+
+    pub fn registers(&mut self, value: Value) -> Result<Registers> {
+        if let Some(known) = self.frame.values.get(&value).or(self.module_values.get(&value)) {
+            return Ok(known.clone());
+        }
+        let constant = value.constant().expect("a value is defined before it is used");
+        let registers = self.constant_registers(constant)?;
+        self.module_values.insert(value, registers.clone());
+        Ok(registers)
+    }
+
+    /// The register of a scalar.
+    pub fn register(&mut self, value: Value) -> Result<Register> {
+        Ok(self.registers(value)?[0])
+    }
+
+    /// The registers of all of `values`, in order.
+    pub fn concatenate(
+        &mut self,
+        values: impl IntoIterator<Item = Value>,
+    ) -> Result<Vec<Register>> {
+        let mut all = Vec::new();
+        for value in values {
+            self.reserve(self.type_of(value))?;
+            all.extend_from_slice(&self.registers(value)?);
+        }
+        Ok(all)
+    }
+
+    fn constant_registers(&mut self, id: ConstantId) -> Result<Registers> {
+        let Constant { ty, ref kind } = self.context.constants[id];
+        let count = self.reserve(ty)?;
+        let pattern = match *kind {
+            ConstantKind::Scalar(bits) => vec![self.constant(bits)],
+            ConstantKind::Null | ConstantKind::Undef => vec![self.constant(0)],
+            ConstantKind::Splat(part) => self.concatenate([Value::Constant(part)])?,
+            ConstantKind::Composite(ref parts) => {
+                self.concatenate(parts.iter().copied().map(Value::Constant))?
+            }
+            _ => unreachable!("no constant of a program is symbolic"),
+        };
+        Ok(pattern.into_iter().cycle().take(count).collect())
+    }
+
+    /// How many scalars `ty` has. They count towards the limit.
+    pub fn reserve(&mut self, ty: TypeId) -> Result<usize> {
+        let count = self.layouts.scalar_count(ty);
+        self.scalars_planned = self.scalars_planned.saturating_add(count);
+        if self.scalars_planned > SCALAR_LIMIT {
+            return Err(self.unsupported(format!(
+                "the kernel's instructions handle more than the interpreter's limit of {SCALAR_LIMIT} scalars"
+            )));
+        }
+        Ok(count as usize)
+    }
+
+    pub fn unsupported(&self, message: String) -> Error {
+        self.context.locate(Error::unsupported(message), self.frame.location)
+    }
+}
