@@ -23,11 +23,17 @@ mod constant;
 pub mod expand;
 mod fold;
 mod function;
+mod import;
 mod layout;
+pub mod limits;
 mod module;
 pub mod op;
 mod program;
+mod reach;
+mod specialize;
+mod text;
 mod types;
+mod verify;
 
 pub use builder::{Builder, Suspended, replace_operations};
 pub use constant::{Constant, ConstantId, ConstantKind, Constants};

@@ -2,6 +2,7 @@
 
 mod meaning;
 mod signature;
+mod spelling;
 mod table;
 
 use spirula_spirv::{Glsl, Opcode};
@@ -10,6 +11,7 @@ use crate::expand::{Expansion, Expr, OtherForms, Site};
 
 pub use meaning::{Formats, WithMeaning};
 pub use signature::{Class, Extent, Pattern, Signature};
+pub(crate) use spelling::Piece;
 pub use table::Op;
 
 #[derive(Clone, Copy)]

@@ -1,0 +1,43 @@
+//! The limits on a kernel, each stated once. Input past one is refused as not supported.
+
+use spirula_base::{Error, Result};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    pub most: u64,
+    /// What is counted.
+    pub unit: &'static str,
+}
+
+const fn limit(most: u64, unit: &'static str) -> Limit {
+    Limit { most, unit }
+}
+
+/// SPIR-V's own limit, on the constructs that a module declares.
+pub const DECLARED_NESTING: Limit = limit(1023, "levels of declared control flow");
+/// In a [`Program`](crate::Program) this counts through calls, each of which is a level.
+pub const NESTING: Limit = limit(256, "levels of nested control flow and calls");
+pub const TYPE_DEPTH: Limit = limit(64, "levels of nested types");
+pub const DECORATIONS: Limit = limit(256, "decorations on one target");
+pub const ENTRY_POINTS: Limit = limit(1024, "entry points");
+pub const INSTRUCTIONS: Limit = limit(1 << 22, "scalar instructions once calls are inlined");
+pub const VALUE_SCALARS: Limit = limit(1 << 16, "scalars in one value");
+pub const INVOCATIONS: Limit = limit(1024, "invocations in a workgroup");
+pub const SHARED_BYTES: Limit = limit(1 << 20, "bytes of shared memory");
+pub const PRIVATE_BYTES: Limit = limit(1 << 20, "bytes of variables in one invocation");
+pub const WORKGROUP_PRIVATE_BYTES: Limit =
+    limit(1 << 28, "bytes of variables in all the invocations of a workgroup");
+pub const PUSH_BYTES: Limit = limit(4096, "bytes of push constants");
+
+impl Limit {
+    pub fn check(self, count: u64) -> Result<()> {
+        if count <= self.most { Ok(()) } else { Err(self.exceeded(count)) }
+    }
+
+    #[cold]
+    fn exceeded(self, count: u64) -> Error {
+        let Self { most, unit } = self;
+        Error::unsupported(format!("more than {most} {unit} are not supported"))
+            .with_note(format!("this needs at least {count}"))
+    }
+}

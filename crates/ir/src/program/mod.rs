@@ -1,0 +1,93 @@
+//! What the CPU engines run: one entry point with every choice made.
+
+mod measure;
+mod support;
+
+use std::collections::BTreeMap;
+
+use spirula_base::{Error, Result};
+
+use crate::{Context, Function, FunctionId, Instruction, Module, Size, expand};
+
+/// The value that the host gives a specialization constant. It takes the constant's own type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SpecValue {
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+}
+
+/// The choices that turn a module into a pipeline.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Specialization {
+    /// May be left out if the module has one entry point.
+    pub entry: Option<String>,
+    pub constants: BTreeMap<u32, SpecValue>,
+    /// If left out, the engine's own.
+    pub subgroup_size: Option<u32>,
+}
+
+/// A verified module with one entry point, in which
+/// - every size is fixed, no constant is symbolic, and nothing is opaque;
+/// - every operation is a primitive;
+/// - every function and global is reached from the entry point;
+/// - every limit is kept.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub module: Module,
+    pub entry: FunctionId,
+    pub workgroup_size: [u32; 3],
+    /// A power of two from 4 to 128. Invocations fill subgroups in order of their local index.
+    pub subgroup_size: u32,
+}
+
+impl Program {
+    pub const DEFAULT_SUBGROUP_SIZE: u32 = 32;
+
+    /// Prepares a verified module to run, or says why the CPU engines cannot run it.
+    pub fn new(module: &Module, choices: &Specialization) -> Result<Self> {
+        let subgroup_size = choices.subgroup_size.unwrap_or(Self::DEFAULT_SUBGROUP_SIZE);
+        if !subgroup_size.is_power_of_two() || !(4..=128).contains(&subgroup_size) {
+            return Err(Error::usage(format!(
+                "the subgroup size must be a power of two from 4 to 128, not {subgroup_size}"
+            )));
+        }
+        let specialized = module.specialize(choices)?;
+        Self::prepare(specialized, subgroup_size).map_err(|error| error.at(module.file()))
+    }
+
+    fn prepare(mut module: Module, subgroup_size: u32) -> Result<Self> {
+        let entry = module.entry_points[0].clone();
+        let facts = module.verified()?;
+        support::check(&module, &facts)?;
+        let Some([Size::Fixed(x), Size::Fixed(y), Size::Fixed(z)]) = entry.workgroup_size else {
+            return Err(Error::invalid(format!("`{}` has no workgroup size", entry.name))
+                .with_help("declare LocalSize, LocalSizeId or a WorkgroupSize constant"));
+        };
+        let workgroup_size = [x, y, z];
+        measure::check(&module, &facts, workgroup_size)?;
+        expand::to_primitives(&mut module, &entry, workgroup_size, subgroup_size)?;
+        Ok(Self { module, entry: entry.function, workgroup_size, subgroup_size })
+    }
+
+    /// The invocations in one workgroup.
+    pub fn invocations(&self) -> u32 {
+        self.workgroup_size.iter().product()
+    }
+}
+
+/// Checks each instruction of a function, and gives the first error its place.
+fn try_each(
+    context: &Context,
+    function: &Function,
+    check: impl Fn(&Instruction) -> Result<()>,
+) -> Result<()> {
+    let mut result = Ok(());
+    function.body.walk(&mut |instruction| {
+        if result.is_ok() {
+            result =
+                check(instruction).map_err(|error| context.locate(error, instruction.location));
+        }
+    });
+    result
+}

@@ -1,0 +1,300 @@
+//! Picks an entry point, fixes the specialization constants, and keeps only what is then used.
+
+use rustc_hash::FxHashMap;
+use spirula_base::{Error, Index, IndexVec, Place, Result};
+
+use crate::reach::{Item, Reach};
+use crate::{
+    ConstantId, ConstantKind, Context, EntryPoint, Function, FunctionId, Global, GlobalId, Kind,
+    Module, Opaque, OpaqueOperand, Operation, Region, Scalar, Size, SpecValue, Specialization,
+    Struct, StructId, Type, TypeId, Value, limits, verify::Facts,
+};
+
+/// Copies items from one context into a new one.
+struct Copier<'a> {
+    old: &'a Context,
+    new: Context,
+    /// Of the new types.
+    facts: Facts,
+    choices: &'a Specialization,
+    types: FxHashMap<TypeId, TypeId>,
+    structs: FxHashMap<StructId, StructId>,
+    constants: FxHashMap<ConstantId, ConstantId>,
+    globals: FxHashMap<GlobalId, GlobalId>,
+    functions: FxHashMap<FunctionId, FunctionId>,
+}
+
+impl Module {
+    /// The verified module of one entry point of this verified one. As in Vulkan, a value for a
+    /// constant that the module lacks is ignored.
+    pub fn specialize(&self, choices: &Specialization) -> Result<Self> {
+        self.specialized(choices).map_err(|error| error.at(self.file()))
+    }
+
+    /// The file that the module was read from, for an error that has no better place.
+    pub(crate) fn file(&self) -> Option<Place> {
+        self.context.sources.values().next().map(|source| Place::file(&source.name))
+    }
+
+    fn specialized(&self, choices: &Specialization) -> Result<Self> {
+        let entry = self.entry_point(choices.entry.as_deref())?;
+        let mut used = self.callees_first([entry.function])?;
+        used.sort_unstable();
+        let mut reach = Reach::new(&self.context);
+        reach.add_entry_point(entry)?;
+        used.iter().try_for_each(|&function| reach.add_function(&self.functions[function]))?;
+
+        let mut copier = Copier::new(&self.context, choices, &used);
+        for (item, location) in reach.items() {
+            copier.copy(item).map_err(|error| self.context.locate(error, location))?;
+        }
+        let entry_points = vec![copier.entry_point(entry)?];
+        let functions: IndexVec<_, _> =
+            used.iter().map(|&function| copier.function(&self.functions[function])).collect();
+        let module = Self {
+            context: copier.new,
+            functions,
+            entry_points,
+            capabilities: self.capabilities.clone(),
+            extensions: self.extensions.clone(),
+            ..*self
+        };
+        module.verify().map(|()| module)
+    }
+
+    /// The entry point with this name, or without a name the only one.
+    pub fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {
+        let (found, problem) = match (name, &self.entry_points[..]) {
+            (None, [only]) => return Ok(only),
+            (None, _) => (None, "choose one of the module's entry points".to_owned()),
+            (Some(name), all) => (
+                all.iter().find(|entry| entry.name == name),
+                format!("the module has no compute entry point `{name}`"),
+            ),
+        };
+        let names: Vec<_> = self.entry_points.iter().map(|it| format!("`{}`", it.name)).collect();
+        found.ok_or_else(|| Error::usage(problem).with_help(format!("it has {}", names.join(", "))))
+    }
+}
+
+impl<'a> Copier<'a> {
+    fn new(old: &'a Context, choices: &'a Specialization, functions: &[FunctionId]) -> Self {
+        let (strings, sources) = (old.strings.clone(), old.sources.clone());
+        Self {
+            old,
+            new: Context { strings, sources, ..Context::default() },
+            facts: Facts::default(),
+            choices,
+            types: FxHashMap::default(),
+            structs: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            functions: functions.iter().copied().zip((0..).map(FunctionId::new)).collect(),
+        }
+    }
+
+    fn copy(&mut self, item: Item) -> Result<()> {
+        match item {
+            Item::Type(old) => {
+                let new = self.ty(old)?;
+                let new = self.new.types.intern(new);
+                self.facts.add(&self.new, new)?;
+                self.types.insert(old, new);
+            }
+            Item::Constant(old) => {
+                let new = self.constant(old)?;
+                self.constants.insert(old, new);
+            }
+            Item::Global(id) => {
+                let old = &self.old.globals[id];
+                let initializer = old.initializer.map(|constant| self.constants[&constant]);
+                let new = Global { ty: self.types[&old.ty], initializer, ..old.clone() };
+                self.globals.insert(id, self.new.globals.push(new));
+            }
+        }
+        Ok(())
+    }
+
+    fn ty(&mut self, id: TypeId) -> Result<Type> {
+        let old = self.old;
+        let mut ty = old.types[id].clone();
+        match &mut ty {
+            Type::Vector { element: part, count } | Type::Matrix { column: part, count } => {
+                (*part, *count) = (self.types[part], self.size(*count, "a vector's length")?);
+            }
+            Type::Array { element, count, .. } => {
+                *element = self.types[element];
+                *count = count.map(|count| self.size(count, "an array's length")).transpose()?;
+            }
+            Type::Pointer { pointee, .. } => {
+                *pointee = match old.types[*pointee] {
+                    Type::Struct(id) => {
+                        let id = self.struct_id(id);
+                        self.new.types.intern(Type::Struct(id))
+                    }
+                    _ => self.types[pointee],
+                };
+            }
+            Type::Struct(id) => {
+                let mut body = old.types.structs[*id].clone();
+                body.members.iter_mut().for_each(|member| member.ty = self.types[&member.ty]);
+                *id = self.struct_id(*id);
+                self.new.types.structs[*id] = body;
+            }
+            Type::Opaque(opaque) => self.update(&mut opaque.operands),
+            Type::Void | Type::Bool | Type::Int { .. } | Type::Float(_) => {}
+        }
+        Ok(ty)
+    }
+
+    fn struct_id(&mut self, old: StructId) -> StructId {
+        *self.structs.entry(old).or_insert_with(|| self.new.types.structs.push(Struct::default()))
+    }
+
+    fn size(&self, size: Size, what: &str) -> Result<Size> {
+        let Size::Constant(old) = size else { return Ok(size) };
+        self.new.size(self.constants[&old], what).map_err(|error| match self.inputs(old)[..] {
+            [] => error,
+            ref inputs => error
+                .with_note(format!("it depends on {}", inputs.join(" and ")))
+                .with_help("give that another value"),
+        })
+    }
+
+    /// Names the specialization constants that a constant is computed from.
+    fn inputs(&self, constant: ConstantId) -> Vec<String> {
+        let mut reach = Reach::new(self.old);
+        let found = reach.add(Item::Constant(constant), Default::default());
+        let inputs = reach.items().filter(|_| found.is_ok()).filter_map(|(item, _)| match item {
+            Item::Constant(constant) => match self.old.constants[constant].kind {
+                ConstantKind::Spec { id, .. } => Some(self.spec_name(constant, id)),
+                _ => None,
+            },
+            _ => None,
+        });
+        inputs.collect()
+    }
+
+    fn spec_name(&self, constant: ConstantId, id: u32) -> String {
+        let name = self.old.constants.names.get(&constant).map(|name| format!(" (`{name}`)"));
+        format!("specialization constant {id}{}", name.unwrap_or_default())
+    }
+
+    fn constant(&mut self, old: ConstantId) -> Result<ConstantId> {
+        let ty = self.types[&self.old.constants[old].ty];
+        let mut kind = self.old.constants[old].kind.clone();
+        match &mut kind {
+            ConstantKind::Composite(parts) | ConstantKind::Operation { arguments: parts, .. } => {
+                parts.iter_mut().for_each(|part| *part = self.constants[part]);
+            }
+            ConstantKind::Splat(part) => *part = self.constants[part],
+            &mut ConstantKind::Spec { id, default } => {
+                kind = ConstantKind::Scalar(self.chosen(old, id)?.unwrap_or(default));
+            }
+            ConstantKind::Opaque(Opaque { operands, .. }) => self.update(operands),
+            ConstantKind::Scalar(_) | ConstantKind::Null | ConstantKind::Undef => {}
+        }
+        let symbolic = self.new.constants.intern(ty, kind.clone());
+        let ConstantKind::Operation { op, arguments, literals } = kind else { return Ok(symbolic) };
+        // Sizes are fixed only now, so an index may have fallen outside its composite.
+        self.facts.check_constant(&self.new, symbolic)?;
+        for &constant in arguments.iter().chain([&symbolic]) {
+            limits::VALUE_SCALARS.check(self.facts[self.new.constants[constant].ty].scalars)?;
+        }
+        let arguments: Vec<_> = arguments.into_iter().map(Value::Constant).collect();
+        Ok(self.new.evaluate(&Operation::new(op, &arguments, &literals), ty).unwrap_or(symbolic))
+    }
+
+    /// The bits that the host gives a constant.
+    fn chosen(&self, constant: ConstantId, id: u32) -> Result<Option<u64>> {
+        let ty = self.old.constants[constant].ty;
+        let Some(&value) = self.choices.constants.get(&id) else { return Ok(None) };
+        value.bits(&self.old.types[ty]).map(Some).ok_or_else(|| {
+            let (name, ty) = (self.spec_name(constant, id), self.old.describe(ty));
+            Error::usage(format!("{name} is of type {ty}, and cannot be {value}"))
+        })
+    }
+
+    fn value(&self, value: Value) -> Value {
+        match value {
+            Value::Local(_) => value,
+            Value::Constant(constant) => Value::Constant(self.constants[&constant]),
+            Value::Global(global) => Value::Global(self.globals[&global]),
+        }
+    }
+
+    fn update(&self, operands: &mut [OpaqueOperand]) {
+        for operand in operands {
+            match operand {
+                OpaqueOperand::Value(value) => *value = self.value(*value),
+                OpaqueOperand::Type(ty) => *ty = self.types[ty],
+                OpaqueOperand::Function(function) => *function = self.functions[function],
+                _ => {}
+            }
+        }
+    }
+
+    fn entry_point(&self, old: &EntryPoint) -> Result<EntryPoint> {
+        let mut entry = EntryPoint { function: self.functions[&old.function], ..old.clone() };
+        for size in entry.workgroup_size.iter_mut().flatten() {
+            *size = self.size(*size, "the workgroup size")?;
+        }
+        entry.modes.iter_mut().for_each(|mode| self.update(&mut mode.operands));
+        Ok(entry)
+    }
+
+    fn function(&self, old: &Function) -> Function {
+        let mut function = Function { result: self.types[&old.result], ..old.clone() };
+        for ty in function.locals.types.values_mut() {
+            // A local that a pass has left without a definition needs no type of its own.
+            *ty = self.types.get(ty).copied().unwrap_or(function.result);
+        }
+        self.region(&mut function.body);
+        function
+    }
+
+    fn region(&self, region: &mut Region) {
+        for instruction in &mut region.instructions {
+            match &mut instruction.kind {
+                Kind::Opaque(opaque) => self.update(&mut opaque.operands),
+                kind => kind.operands_mut().for_each(|value| *value = self.value(*value)),
+            }
+            if let Kind::Call { function, .. } = &mut instruction.kind {
+                *function = self.functions[function];
+            }
+            instruction.kind.regions_mut().for_each(|inner| self.region(inner));
+        }
+        region.exit.operands_mut().iter_mut().for_each(|value| *value = self.value(*value));
+    }
+}
+
+impl SpecValue {
+    /// The value as a constant of this type, if it suits it.
+    fn bits(self, ty: &Type) -> Option<u64> {
+        match (self, ty) {
+            (Self::Bool(value), Type::Bool) => Some(value.into()),
+            (Self::Int(value @ (0 | 1)), Type::Bool) => Some(value as u64),
+            (Self::Int(value), &Type::Int { bits, signed }) => {
+                let least = if signed { -1i128 << (bits - 1) } else { 0 };
+                let fits = (least..least + (1 << bits)).contains(&value);
+                fits.then_some(value as u64 & Scalar::Int(bits).mask())
+            }
+            (Self::Int(value), Type::Float(_)) => Self::Float(value as f64).bits(ty),
+            (Self::Float(value), Type::Float(format)) => {
+                let bits = format.encode(value);
+                (format.decode(bits).is_finite() == value.is_finite()).then_some(bits)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Display for SpecValue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Bool(value) => value.fmt(f),
+            Self::Int(value) => value.fmt(f),
+            Self::Float(value) => write!(f, "{value:?}"),
+        }
+    }
+}
