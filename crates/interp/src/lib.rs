@@ -21,8 +21,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use spirula_base::Result;
-use spirula_ir::Program;
-use spirula_runtime::{Buffer, Control, Dispatch, Memory, Pipeline, Timing, Workers};
+use spirula_ir::{Program, Specialization};
+use spirula_runtime::{
+    Buffer, Control, Dispatch, Engine, Kernel, Memory, Pipeline, Timing, Workers,
+};
 
 use machine::{Launch, Machine};
 use plan::Plan;
@@ -41,6 +43,20 @@ impl Interpreter {
     pub fn load(&self, program: Program) -> Result<Box<dyn Pipeline>> {
         let plan = self.workers.install(move || Plan::new(&program))?;
         Ok(Box::new(Loaded { plan, workers: self.workers.clone() }))
+    }
+}
+
+impl Engine for Interpreter {
+    fn name(&self) -> &'static str {
+        "interp"
+    }
+
+    fn compile(
+        &self,
+        kernel: &Kernel,
+        specialization: &Specialization,
+    ) -> Result<Box<dyn Pipeline>> {
+        self.load(self.workers.install(|| Program::new(&kernel.module, specialization))?)
     }
 }
 
