@@ -17,6 +17,8 @@ mod scalarize;
 mod scopes;
 mod simplify;
 mod switches;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod unroll;
 mod unsigned;
@@ -68,7 +70,7 @@ fn clean(program: &mut Program) {
     run(program, "dead code", |context, function| dead_code::remove_dead_code(context, function));
 }
 
-/// Runs a pass on the entry function.
+/// Runs a pass on the entry function. A debug build verifies what it leaves.
 fn run<T>(
     program: &mut Program,
     name: &str,
@@ -76,6 +78,10 @@ fn run<T>(
 ) -> T {
     let module = &mut program.module;
     let outcome = pass(&mut module.context, &mut module.functions[program.entry]);
-    let _ = name;
+    if cfg!(debug_assertions)
+        && let Err(error) = module.verify()
+    {
+        panic!("the {name} pass left invalid IR: {error}");
+    }
     outcome
 }
