@@ -270,7 +270,7 @@ impl<'a> Copier<'a> {
 
 impl SpecValue {
     /// The value as a constant of this type, if it suits it.
-    fn bits(self, ty: &Type) -> Option<u64> {
+    pub fn bits(self, ty: &Type) -> Option<u64> {
         match (self, ty) {
             (Self::Bool(value), Type::Bool) => Some(value.into()),
             (Self::Int(value @ (0 | 1)), Type::Bool) => Some(value as u64),
