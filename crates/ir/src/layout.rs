@@ -79,6 +79,15 @@ impl<'a> Layouts<'a> {
         (stride, Placed { ty, ..placed })
     }
 
+    /// How far one step of a `PtrAccessChain` moves a pointer of this type.
+    pub fn pointer_stride(&self, pointer: TypeId) -> u64 {
+        match self.types[pointer] {
+            Type::Pointer { stride: Some(stride), .. } => stride.into(),
+            Type::Pointer { pointee, .. } => self.size(pointee),
+            _ => unreachable!("only a pointer is stepped"),
+        }
+    }
+
     /// The offset and the part at a constant index of any composite.
     pub fn part(&self, placed: Placed, index: u32) -> (u64, Placed) {
         if let Type::Struct(id) = self.types[placed.ty] {

@@ -71,6 +71,10 @@ impl<'a> Memory<'a> {
         self.size
     }
 
+    pub fn as_ptr(self) -> *mut u8 {
+        self.start
+    }
+
     /// The part in `range`, if all of that is inside.
     pub fn slice(self, range: Range<u64>) -> Option<Self> {
         let size = range.end.checked_sub(range.start).filter(|_| range.end <= self.size)?;

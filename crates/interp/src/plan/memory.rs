@@ -80,10 +80,7 @@ impl Planner<'_> {
         if op == Op::PtrAccessChain
             && let Some(index) = indices.next()
         {
-            let stride = match self.context.types[self.type_of(base)] {
-                Type::Pointer { stride: Some(stride), .. } => stride.into(),
-                _ => self.layouts.size(placed),
-            };
+            let stride = self.layouts.pointer_stride(self.type_of(base));
             pointer = self.index(pointer, index, |ty| pointer::to_neighbour(space, ty, stride))?;
         }
         if self.is_descriptor_array(class, placed.ty)

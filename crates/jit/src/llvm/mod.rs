@@ -1,0 +1,189 @@
+//! The code generator that prints vector code as LLVM IR, and has libLLVM compile and link it.
+
+mod api;
+mod expressions;
+mod print;
+mod search;
+
+use std::ffi::{CStr, CString};
+use std::path::Path;
+use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use spirula_base::{Error, Result};
+
+use self::api::{Api, Ref, text};
+use crate::abi::Entry;
+use crate::target::Target;
+use crate::vector::Code;
+
+/// The vector IR's builder has shared and hoisted already. LLVM's own pipelines add much to the
+/// compile time, and nothing that could be measured to the code.
+const PASSES: &CStr = c"function(mem2reg,instsimplify,simplifycfg,early-cse)";
+const DEFAULT_OPTIMIZATION: i32 = 2;
+const POSITION_INDEPENDENT: i32 = 2;
+const SMALL_CODE_MODEL: i32 = 3;
+const OBJECT_FILE: i32 = 1;
+
+pub struct Llvm {
+    api: Api,
+    jit: Ref,
+    target: Ref,
+    triple: CString,
+    data_layout: String,
+    host_cpu: String,
+    functions: AtomicU64,
+}
+
+// SAFETY: ORC's JIT may be used from any thread, and a target is immutable.
+unsafe impl Send for Llvm {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Llvm {}
+
+/// Executable code, freed when this is dropped.
+pub struct Machine {
+    llvm: &'static Llvm,
+    tracker: Ref,
+    entry: Entry,
+}
+
+// SAFETY: the code is immutable, and a resource tracker may be removed from any thread.
+unsafe impl Send for Machine {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Machine {}
+
+impl Llvm {
+    /// The process's one libLLVM, loaded on first use.
+    pub fn shared() -> Result<&'static Self> {
+        static SHARED: OnceLock<Result<Llvm>> = OnceLock::new();
+        SHARED
+            .get_or_init(|| search::first_usable(|path| Self::load(path)))
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    fn load(path: &Path) -> Result<Self, String> {
+        let api = Api::load(path).map_err(|error| error.to_string())?;
+        let (mut jit, mut target, mut message) = (null_mut(), null_mut(), null());
+        // SAFETY: each call gets what the one before gave, or a place for its own result.
+        unsafe {
+            api.check((api.OrcCreateLLJIT)(&mut jit, null_mut()))?;
+            let triple = CStr::from_ptr((api.OrcLLJITGetTripleString)(jit)).to_owned();
+            if (api.GetTargetFromTriple)(triple.as_ptr(), &mut target, &mut message) != 0 {
+                return Err(text(message));
+            }
+            let (data_layout, host_cpu) =
+                (text((api.OrcLLJITGetDataLayoutStr)(jit)), text((api.GetHostCPUName)()));
+            Ok(Self {
+                api,
+                jit,
+                target,
+                triple,
+                data_layout,
+                host_cpu,
+                functions: AtomicU64::new(0),
+            })
+        }
+    }
+
+    pub fn compile(&'static self, code: &Code, target: Target) -> Result<Machine> {
+        let name = format!("spirula_kernel_{}", self.functions.fetch_add(1, Ordering::Relaxed));
+        let header = format!(
+            "target datalayout = \"{}\"\ntarget triple = {:?}\n",
+            self.data_layout, self.triple
+        );
+        let module = header + &print::module(code, &name, target, &self.host_cpu);
+        if let Ok(path) = std::env::var("SPIRULA_DUMP") {
+            std::fs::write(path, &module).unwrap();
+        }
+        let name = CString::new(name).expect("the name has no zero byte");
+        let machine = self.emit_object(&module, target).and_then(|object| self.link(object, &name));
+        machine.map_err(|problem| {
+            Error::system(format!("LLVM failed: {problem}")).with_help("try `--engine interp`")
+        })
+    }
+
+    fn emit_object(&self, source: &str, target: Target) -> Result<Ref, String> {
+        let api = &self.api;
+        let (cpu, features) = match target {
+            Target::Neon => (c"generic", c"+neon"),
+            // Where gathers are slow, LLVM's substitute is a branch for each lane, which is slower.
+            Target::Avx2 => (c"x86-64-v3", c"+fast-gather"),
+            Target::Avx512 => (c"x86-64-v4", c""),
+        };
+        let (mut module, mut object, mut message) = (null_mut(), null_mut(), null());
+        // SAFETY: the references come from this library and are used by this thread alone. The
+        // parser takes the source's buffer, and the context frees the module.
+        unsafe {
+            let context = (api.ContextCreate)();
+            let options = (api.CreatePassBuilderOptions)();
+            let machine = (api.CreateTargetMachine)(
+                self.target,
+                self.triple.as_ptr(),
+                cpu.as_ptr(),
+                features.as_ptr(),
+                DEFAULT_OPTIMIZATION,
+                POSITION_INDEPENDENT,
+                SMALL_CODE_MODEL,
+            );
+            let mut emit = || {
+                let buffer = (api.CreateMemoryBufferWithMemoryRangeCopy)(
+                    source.as_ptr().cast(),
+                    source.len(),
+                    c"".as_ptr(),
+                );
+                if (api.ParseIRInContext)(context, buffer, &mut module, &mut message) != 0 {
+                    return Err(text(message));
+                }
+                api.check((api.RunPasses)(module, PASSES.as_ptr(), machine, options))?;
+                let failed = (api.TargetMachineEmitToMemoryBuffer)(
+                    machine,
+                    module,
+                    OBJECT_FILE,
+                    &mut message,
+                    &mut object,
+                );
+                if failed == 0 { Ok(object) } else { Err(text(message)) }
+            };
+            let emitted = emit();
+            (api.ContextDispose)(context);
+            (api.DisposeTargetMachine)(machine);
+            (api.DisposePassBuilderOptions)(options);
+            emitted
+        }
+    }
+
+    fn link(&'static self, object: Ref, name: &CStr) -> Result<Machine, String> {
+        let (api, mut address) = (&self.api, 0);
+        // SAFETY: the JIT takes the object's buffer, which defines `name` with the signature of `Entry`.
+        unsafe {
+            let tracker =
+                (api.OrcJITDylibCreateResourceTracker)((api.OrcLLJITGetMainJITDylib)(self.jit));
+            api.check((api.OrcLLJITAddObjectFileWithRT)(self.jit, tracker, object))?;
+            api.check((api.OrcLLJITLookup)(self.jit, &mut address, name.as_ptr()))?;
+            Ok(Machine {
+                llvm: self,
+                tracker,
+                entry: std::mem::transmute::<usize, Entry>(address as usize),
+            })
+        }
+    }
+}
+
+impl Machine {
+    pub fn entry(&self) -> Entry {
+        self.entry
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        let api = &self.llvm.api;
+        // SAFETY: the tracker is this value's own, and whoever runs the code borrows this value.
+        unsafe {
+            (api.ConsumeError)((api.OrcResourceTrackerRemove)(self.tracker));
+            (api.OrcReleaseResourceTracker)(self.tracker);
+        }
+    }
+}

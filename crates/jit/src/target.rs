@@ -1,0 +1,79 @@
+//! The processor that code is generated for.
+
+use spirula_base::{Error, Result};
+
+/// The instruction sets that make a difference to the vectoriser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// 64-bit Arm.
+    Neon,
+    /// With FMA and F16C.
+    Avx2,
+    /// With the byte and word, doubleword and vector length extensions.
+    Avx512,
+}
+
+impl Target {
+    /// Those that this machine can run, the best last.
+    pub fn available() -> Vec<Self> {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            let avx2 = has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2") && has!("lzcnt");
+            let avx512 = avx2
+                && has!("avx512bw")
+                && has!("avx512cd")
+                && has!("avx512dq")
+                && has!("avx512vl");
+            [(avx2, Self::Avx2), (avx512, Self::Avx512)]
+                .into_iter()
+                .filter(|it| it.0)
+                .map(|it| it.1)
+                .collect()
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        Vec::from_iter(cfg!(target_arch = "aarch64").then_some(Self::Neon))
+    }
+
+    /// The best that this machine can run, or the one that `SPIRULA_TARGET` names.
+    pub fn chosen() -> Result<Self> {
+        let available = Self::available();
+        let Ok(name) = std::env::var("SPIRULA_TARGET") else {
+            return available
+                .last()
+                .copied()
+                .ok_or_else(|| Error::unsupported("the JIT needs AVX2 or 64-bit Arm"));
+        };
+        let names: Vec<String> =
+            available.iter().map(|target| format!("{target:?}").to_lowercase()).collect();
+        let position = names.iter().position(|known| *known == name).ok_or_else(|| {
+            Error::usage(format!(
+                "SPIRULA_TARGET is `{name}`, but this machine runs only: {}",
+                names.join(", ")
+            ))
+        })?;
+        Ok(available[position])
+    }
+
+    pub(crate) fn vector_bytes(self) -> usize {
+        match self {
+            Self::Neon => 16,
+            Self::Avx2 => 32,
+            Self::Avx512 => 64,
+        }
+    }
+
+    /// How many invocations make the best batch: enough to fill a register with 32-bit values.
+    pub(crate) fn lanes(self) -> usize {
+        (self.vector_bytes() / 4).max(8)
+    }
+
+    /// Whether it can store some lanes of a vector of scalars of this size.
+    pub(crate) fn masks(self, bytes: u32) -> bool {
+        self == Self::Avx512 || (self == Self::Avx2 && bytes >= 4)
+    }
+
+    pub(crate) fn scatters(self, bytes: u32) -> bool {
+        self == Self::Avx512 && bytes >= 4
+    }
+}

@@ -1,0 +1,135 @@
+//! The vector IR: straight SIMD code with plain branches, for one thread.
+//!
+//! It knows nothing of invocations, masks or bounds, and nothing of any code generator.
+//! A [`Node`] is visible after its definition in its own block and those nested in it; other
+//! values travel in [`Variable`]s. Addresses are 64-bit integers.
+
+mod batches;
+mod builder;
+mod lanes;
+mod prune;
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+use spirula_base::{IndexVec, index_type};
+use spirula_ir::{Op, Scalar};
+
+pub use batches::BatchSlot;
+pub use builder::{Builder, Nesting};
+
+index_type! { pub struct Node; }
+index_type! { pub struct Variable; }
+index_type! { pub struct Block; }
+
+/// With one lane, a scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub scalar: Scalar,
+    pub lanes: usize,
+}
+
+/// A function of [`PARAMETERS`](crate::abi::PARAMETERS) integers.
+#[derive(Default)]
+pub struct Code {
+    pub nodes: IndexVec<Node, Expression>,
+    pub variables: IndexVec<Variable, Type>,
+    /// The first is the body.
+    pub blocks: IndexVec<Block, Vec<Statement>>,
+    pub scratch_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Expression {
+    pub form: Form,
+    pub operands: SmallVec<[Node; 3]>,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    Constant(Rc<[u64]>),
+    Parameter(usize),
+    /// A primitive on each lane, as a machine has it: a divisor is one that cannot trap, a shift
+    /// count is in range and of the shifted type, a float converted to an integer fits or the
+    /// result goes unused, and `f16` is only moved and converted.
+    Lanewise(Op),
+    /// These lanes of its one or two operands, which have one type and are numbered through.
+    Shuffle(Rc<[u16]>),
+    /// The same bits as another type.
+    Reinterpret,
+    /// Up to 64 booleans as the low bits of an `i64`.
+    Bits,
+    /// Multiplies signed 16-bit lanes and adds neighbours, into half as many lanes of 32 bits.
+    MultiplyAddPairs,
+    /// From its operand plus `offset`. If `fixed`, nothing writes there while the node is in use.
+    Load {
+        offset: i64,
+        fixed: bool,
+    },
+    /// From a base plus each signed offset where the mask is set, and elsewhere zero.
+    Gather,
+    Get(Variable),
+    /// A load that sees other threads' stores.
+    Poll,
+    /// Of an address, the expected integer and the new one. Gives the old one.
+    CompareExchange,
+    /// Adds atomically at an address, and gives the old integer.
+    FetchAdd,
+}
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    Define(Node),
+    Set(Variable, Node),
+    /// With a mask, only for scalars that [`Target::masks`](crate::target::Target::masks) allows.
+    Store {
+        address: Node,
+        offset: i64,
+        value: Node,
+        mask: Option<Node>,
+    },
+    /// In order of lanes. Only for scalars that [`Target::scatters`](crate::target::Target::scatters) allows.
+    Scatter {
+        base: Node,
+        offsets: Node,
+        value: Node,
+        mask: Node,
+    },
+    /// Calls a C function of `i64`s.
+    Call {
+        function: Node,
+        arguments: Vec<Node>,
+    },
+    Fence,
+    If {
+        condition: Node,
+        then: Block,
+        otherwise: Block,
+        likely: bool,
+    },
+    /// Repeats the block until a break from it.
+    Loop(Block),
+    Scope(Block),
+    /// Leaves the loop or scope with this body. Nothing after it in its block runs.
+    Break(Block),
+}
+
+impl Type {
+    pub const fn one(scalar: Scalar) -> Self {
+        Self { scalar, lanes: 1 }
+    }
+
+    pub fn of(self, scalar: Scalar) -> Self {
+        Self { scalar, ..self }
+    }
+
+    /// The integer type in which this one is kept in memory.
+    pub fn stored(self) -> Self {
+        self.of(Scalar::Int(8 * self.scalar.bytes() as u8))
+    }
+
+    pub fn bytes(self) -> u64 {
+        u64::from(self.scalar.bytes()) * self.lanes as u64
+    }
+}

@@ -1,0 +1,179 @@
+//! Loads: a few wide ones and shuffles where a plan holds, and else a gather.
+//!
+//! A load ignores the mask. It is harmless in an inactive lane, and so it depends on its address
+//! alone and can be hoisted.
+
+use std::mem::offset_of;
+
+use spirula_ir::{Op, Scalar};
+
+use super::Vectorizer;
+use super::address::Addresses;
+use super::group::Access;
+use super::plan::{Plan, Spot};
+use crate::abi::{self, Frame};
+use crate::vector::{Form, Node, Type};
+
+/// Wide loads that between them hold some spots.
+struct Cover {
+    lanes: usize,
+    starts: Vec<Spot>,
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn load(&mut self, access: &Access) {
+        let mut inputs: Vec<Node> = Vec::new();
+        for input in access.pointer.inputs() {
+            inputs.push(self.held(input, self.held_lanes(input)));
+        }
+        if access.pointer.is_private() {
+            inputs.push(self.window(access.pointer.root, 1).start);
+        }
+        let floor = if access.is_volatile {
+            self.b.depth()
+        } else {
+            self.floor_for(access.pointer.aliases)
+        };
+        let suspended = self.b.hoist(floor, &inputs);
+        let loaded = self.load_members(access);
+        for (&value, node) in access.values.iter().zip(loaded) {
+            let result = value.local().expect("a load has a result");
+            self.values[result] = Some(self.b.value_of_stored(node, self.facts.scalar_of(value)));
+        }
+        self.b.resume(suspended);
+    }
+
+    fn load_members(&mut self, access: &Access) -> Vec<Node> {
+        let lanes = self.held_lanes(access.values[0]);
+        let ty = Type { scalar: self.facts.scalar_of(access.values[0]), lanes }.stored();
+        let gather_each = |this: &mut Self| {
+            let members = access.members.iter().map(|member| {
+                let addresses =
+                    this.addresses(&access.pointer, member, access.bytes, access.is_inside, lanes);
+                this.gather(addresses, ty)
+            });
+            members.collect()
+        };
+        if lanes == 1 && !access.is_inside {
+            return gather_each(self);
+        }
+        let Some(plan) = self.plan(access) else { return gather_each(self) };
+        self.either(
+            plan.holds,
+            |this| this.load_planned(&plan, access.members.len(), ty),
+            gather_each,
+        )
+    }
+
+    pub(super) fn gather(&mut self, addresses: Addresses, ty: Type) -> Node {
+        let Addresses { base, offsets, inside } = addresses;
+        if ty.lanes == 1 {
+            let (address, frame) = (self.absolute(addresses), self.b.parameter(abi::FRAME));
+            let zero = self.b.op(Op::IAdd, frame, offset_of!(Frame, zero) as u64);
+            let address = self.b.select(inside, address, zero);
+            return self.b.load(ty, address, 0);
+        }
+        if ty.scalar.bytes() >= 4 {
+            return self.b.pinned(Form::Gather, &[base, offsets, inside], ty);
+        }
+        // No machine gathers less than a word. The aligned word around a scalar is on its page.
+        let skew = self.b.op(Op::BitwiseAnd, base, 3);
+        let base = self.b.op(Op::ISub, base, skew);
+        let skew = self.b.convert(Op::UConvert, skew, self.b.type_of(offsets).scalar);
+        let offsets = self.b.op(Op::IAdd, offsets, skew);
+        let within = self.b.op(Op::BitwiseAnd, offsets, 3);
+        // Starting a word further on keeps the largest offset from turning negative.
+        let (base, offsets) = (self.b.op(Op::IAdd, base, 4), self.b.op(Op::ISub, offsets, within));
+        let offsets = self.b.op(Op::ISub, offsets, 4);
+        let words = self.b.pinned(Form::Gather, &[base, offsets, inside], ty.of(Scalar::I32));
+        let within = self.b.convert(Op::UConvert, within, Scalar::I32);
+        let shift = self.b.op(Op::IMul, within, 8);
+        let shifted = self.b.op(Op::ShiftRightLogical, words, shift);
+        self.b.convert(Op::UConvert, shifted, ty.scalar)
+    }
+
+    fn load_planned(&mut self, plan: &Plan, members: usize, ty: Type) -> Vec<Node> {
+        let bytes = ty.scalar.bytes() as usize;
+        let spots = &plan.spots[..ty.lanes];
+        let rows = distinct(spots.iter().copied());
+        let needed = distinct(
+            rows.iter().flat_map(|row| (0..members).map(|member| row.after(member * bytes))),
+        );
+        let register = self.target.vector_bytes() / bytes;
+        let cover = Cover::cheapest(&needed, bytes, if rows.len() == 1 { 1 } else { register });
+        if members > 1 && rows.len() >= members && cover.lanes * cover.starts.len() > 2 * register {
+            let columns = self.load_rows(plan, &rows, Type { lanes: members, ..ty });
+            let row_of = |lane: usize| rows.partition_point(|&row| row < spots[lane]);
+            return columns
+                .into_iter()
+                .map(|column| self.b.shuffle(&[column], ty.lanes, row_of))
+                .collect();
+        }
+        let chunk = Type { lanes: cover.lanes, ..ty };
+        let chunks: Vec<Node> = cover
+            .starts
+            .iter()
+            .map(|at| self.b.load(chunk, plan.origins[at.origin], at.offset))
+            .collect();
+        let member = |member: usize| -> Vec<_> {
+            spots.iter().map(|spot| cover.find(spot.after(member * bytes), bytes)).collect()
+        };
+        (0..members).map(|index| self.b.pick(&chunks, &member(index))).collect()
+    }
+
+    /// Loads each row whole and transposes them, which is several times as fast as gathering.
+    fn load_rows(&mut self, plan: &Plan, rows: &[Spot], row: Type) -> Vec<Node> {
+        let loaded: Vec<Node> =
+            rows.iter().map(|at| self.b.load(row, plan.origins[at.origin], at.offset)).collect();
+        let squares = rows.len().div_ceil(row.lanes);
+        let lines = (0..row.lanes).map(|line| {
+            let parts: Vec<Node> = (0..squares)
+                .map(|square| loaded[(square * row.lanes + line) % rows.len()])
+                .collect();
+            self.b.concatenate(&parts)
+        });
+        let lines: Vec<Node> = lines.collect();
+        self.b.transpose(&lines)
+    }
+}
+
+fn distinct(spots: impl Iterator<Item = Spot>) -> Vec<Spot> {
+    let mut spots: Vec<Spot> = spots.collect();
+    spots.sort_unstable();
+    spots.dedup();
+    spots
+}
+
+impl Cover {
+    /// The fewest loads of one width, up to `widest` lanes, that hold the sorted `spots`.
+    fn cheapest(spots: &[Spot], bytes: usize, widest: usize) -> Self {
+        let covers =
+            (0..=widest.ilog2()).filter_map(|power| Self::of_width(spots, bytes, 1 << power));
+        covers.min_by_key(|cover| cover.starts.len()).expect("scalars cover anything")
+    }
+
+    /// No load reaches outside the spots of its origin, since only that span is checked.
+    fn of_width(spots: &[Spot], bytes: usize, lanes: usize) -> Option<Self> {
+        let mut cover = Self { lanes, starts: Vec::new() };
+        for class in spots.chunk_by(|a, b| a.origin == b.origin) {
+            let latest = class[class.len() - 1].offset - ((lanes - 1) * bytes) as i64;
+            let in_step = class.iter().all(|spot| (spot.offset - latest) % bytes as i64 == 0);
+            if lanes > 1 && (latest < class[0].offset || !in_step) {
+                return None;
+            }
+            for &spot in class {
+                if cover.starts.last().is_none_or(|start| start.after((lanes - 1) * bytes) < spot) {
+                    cover.starts.push(Spot { offset: spot.offset.min(latest), ..spot });
+                }
+            }
+        }
+        Some(cover)
+    }
+
+    /// The load that holds `spot`, and its lane there.
+    fn find(&self, spot: Spot, bytes: usize) -> (usize, usize) {
+        let load =
+            self.starts.partition_point(|start| start.after((self.lanes - 1) * bytes) < spot);
+        (load, (spot.offset - self.starts[load].offset) as usize / bytes)
+    }
+}
