@@ -1,0 +1,11 @@
+//! Expansions against independent models: Rust's own arithmetic, and the specifications' definitions.
+
+mod approximations;
+mod composites;
+mod controls;
+mod floats;
+mod formula;
+mod integers;
+mod linear;
+mod rows;
+mod samples;
