@@ -22,6 +22,7 @@ pub const DECORATIONS: Limit = limit(256, "decorations on one target");
 pub const ENTRY_POINTS: Limit = limit(1024, "entry points");
 pub const INSTRUCTIONS: Limit = limit(1 << 22, "scalar instructions once calls are inlined");
 pub const VALUE_SCALARS: Limit = limit(1 << 16, "scalars in one value");
+pub const PARTS: Limit = limit(1 << 19, "parts of composites in the expansion of one operation");
 pub const INVOCATIONS: Limit = limit(1024, "invocations in a workgroup");
 pub const SHARED_BYTES: Limit = limit(1 << 20, "bytes of shared memory");
 pub const PRIVATE_BYTES: Limit = limit(1 << 20, "bytes of variables in one invocation");

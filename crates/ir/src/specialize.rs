@@ -6,8 +6,8 @@ use spirula_base::{Error, Index, IndexVec, Place, Result};
 use crate::reach::{Item, Reach};
 use crate::{
     ConstantId, ConstantKind, Context, EntryPoint, Function, FunctionId, Global, GlobalId, Kind,
-    Module, Opaque, OpaqueOperand, Operation, Region, Scalar, Size, SpecValue, Specialization,
-    Struct, StructId, Type, TypeId, Value, limits, verify::Facts,
+    Mode, Module, Opaque, OpaqueOperand, Operation, Region, Scalar, Size, SpecValue,
+    Specialization, Struct, StructId, Type, TypeId, Value, limits, verify::Facts,
 };
 
 /// Copies items from one context into a new one.
@@ -17,6 +17,7 @@ struct Copier<'a> {
     /// Of the new types.
     facts: Facts,
     choices: &'a Specialization,
+    modes: &'a [Mode],
     types: FxHashMap<TypeId, TypeId>,
     structs: FxHashMap<StructId, StructId>,
     constants: FxHashMap<ConstantId, ConstantId>,
@@ -44,7 +45,7 @@ impl Module {
         reach.add_entry_point(entry)?;
         used.iter().try_for_each(|&function| reach.add_function(&self.functions[function]))?;
 
-        let mut copier = Copier::new(&self.context, choices, &used);
+        let mut copier = Copier::new(&self.context, choices, &entry.modes, &used);
         for (item, location) in reach.items() {
             copier.copy(item).map_err(|error| self.context.locate(error, location))?;
         }
@@ -78,13 +79,19 @@ impl Module {
 }
 
 impl<'a> Copier<'a> {
-    fn new(old: &'a Context, choices: &'a Specialization, functions: &[FunctionId]) -> Self {
+    fn new(
+        old: &'a Context,
+        choices: &'a Specialization,
+        modes: &'a [Mode],
+        functions: &[FunctionId],
+    ) -> Self {
         let (strings, sources) = (old.strings.clone(), old.sources.clone());
         Self {
             old,
             new: Context { strings, sources, ..Context::default() },
             facts: Facts::default(),
             choices,
+            modes,
             types: FxHashMap::default(),
             structs: FxHashMap::default(),
             constants: FxHashMap::default(),
@@ -202,7 +209,8 @@ impl<'a> Copier<'a> {
             limits::VALUE_SCALARS.check(self.facts[self.new.constants[constant].ty].scalars)?;
         }
         let arguments: Vec<_> = arguments.into_iter().map(Value::Constant).collect();
-        Ok(self.new.evaluate(&Operation::new(op, &arguments, &literals), ty).unwrap_or(symbolic))
+        let operation = Operation::new(op, &arguments, &literals);
+        Ok(self.new.evaluate_under(self.modes, &operation, ty).unwrap_or(symbolic))
     }
 
     /// The bits that the host gives a constant.

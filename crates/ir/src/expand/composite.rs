@@ -42,7 +42,7 @@ pub fn replicate(part: Expr) -> Expr {
 pub fn concatenate(site: Site) -> Option<Expr> {
     let is_vector = matches!(site.types()[site.result()], Type::Vector { .. });
     let pieces = site.all_arguments();
-    (is_vector && pieces.iter().any(|piece| piece.count() > 1))
+    (is_vector && pieces.iter().any(|piece| piece.is_vector()))
         .then(|| result(site, pieces.into_iter().flat_map(Expr::components)))
 }
 

@@ -6,7 +6,7 @@ use spirula_spirv::{Decoration, ExecutionMode, FPRoundingMode as Mode};
 use super::composite::construct;
 use super::float::least_normal;
 use super::{Expr, Site};
-use crate::{EntryPoint, OpaqueOperand, Scalar, TypeId};
+use crate::{OpaqueOperand, Scalar, TypeId};
 
 /// The widths that each execution mode names.
 #[derive(Default)]
@@ -16,9 +16,9 @@ pub(crate) struct FloatControls {
 }
 
 impl FloatControls {
-    pub fn of(entry: &EntryPoint) -> Self {
+    pub fn of(modes: &[crate::Mode]) -> Self {
         let widths = |wanted| {
-            let modes = entry.modes.iter().filter(|mode| mode.mode == wanted);
+            let modes = modes.iter().filter(|mode| mode.mode == wanted);
             let width = |mode: &crate::Mode| match mode.operands[..] {
                 [OpaqueOperand::Literal(width)] => Some(width),
                 _ => None,

@@ -4,10 +4,10 @@ use spirula_base::Error;
 use spirula_spirv::FPRoundingMode as Mode;
 
 use super::composite::construct;
-use super::controls::conversion_mode;
+use super::controls::{conversion_mode, decorated_mode};
 use super::float::{copy_sign, least_normal};
 use super::rounding::{correct, narrow};
-use super::{Expr, Site};
+use super::{Expr, Site, integer};
 use crate::{Op, Scalar, TypeId};
 
 /// The same components as type `ty`.
@@ -25,11 +25,11 @@ pub fn resize_signed(x: Expr, to: Scalar) -> Expr {
     if x.scalar() == to { x } else { x.cast(Op::SConvert, to) }
 }
 
-/// The same bits as type `ty`, in any number of components. The first holds the lowest bits.
+/// The same bits as type `ty`, which has another shape. The first holds the lowest bits.
 pub fn bitcast(x: Expr, ty: TypeId) -> Expr {
     let (from, to) = (x.width(), x.site.scalar_of(ty).bits());
     if from == to {
-        return retype(x, ty);
+        return construct(x.site, ty, x.components());
     } else if from % 8 != 0 || to % 8 != 0 {
         x.site.refuse(Error::unsupported("a Bitcast of components below 8 bits is not supported"));
         return x.site.constant(ty, 0);
@@ -57,11 +57,11 @@ pub fn split(whole: Expr, width: u32) -> impl Iterator<Item = Expr> {
     (0..whole.width() / width).map(move |at| if at == 0 { whole } else { whole >> (at * width) })
 }
 
-/// A `Bitcast` that changes the number of components.
+/// A `Bitcast` that changes the number of components, or makes a scalar of a vector.
 pub fn regroup(site: Site) -> Option<Expr> {
     let [x] = site.arguments();
-    let count = site.types().part_count(site.result()).unwrap_or(1);
-    (x.count() != count).then(|| bitcast(x, site.result()))
+    let counts = [x.ty(), site.result()].map(|ty| site.types().part_count(ty));
+    (counts[0] != counts[1]).then(|| bitcast(x, site.result()))
 }
 
 /// A float in another format, rounded once.
@@ -99,7 +99,7 @@ pub fn directed_integer_to_float(site: Site) -> Option<Expr> {
     let ([x], to) = (site.arguments(), site.result_scalar());
     let mode = Some(conversion_mode(site, to)).filter(|&mode| mode != Mode::RTE)?;
     let nearest = x.cast(site.operation.op, to);
-    let exact = if site.operation.op == Op::ConvertSToF { super::integer::abs(x) } else { x };
+    let exact = if site.operation.op == Op::ConvertSToF { integer::abs(x) } else { x };
     let past_integers = nearest.abs().ge(2f64.powi(x.width() as i32));
     let rounded = nearest.abs().unless(past_integers, 0.0).cast(Op::ConvertFToU, x.scalar());
     Some(correct(
@@ -113,7 +113,7 @@ pub fn directed_integer_to_float(site: Site) -> Option<Expr> {
 /// A conversion to an integer that a decoration tells not to truncate.
 pub fn directed_float_to_integer(site: Site) -> Option<Expr> {
     let [x] = site.arguments();
-    let round = match super::controls::decorated_mode(site)? {
+    let round = match decorated_mode(site)? {
         Mode::RTE => Op::RoundEven,
         Mode::RTP => Op::Ceil,
         Mode::RTN => Op::Floor,

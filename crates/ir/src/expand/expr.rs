@@ -21,10 +21,7 @@ pub(crate) trait Operand<'e>: Copy {
 
 impl<'e> Operand<'e> for Expr<'e> {
     fn beside(self, other: Self) -> Self {
-        match other.count() {
-            count @ 2.. if self.count() == 1 => splat(self, count),
-            _ => self,
-        }
+        if other.is_vector() && !self.is_vector() { splat(self, other.count()) } else { self }
     }
 }
 
@@ -63,6 +60,17 @@ impl<'e> Expr<'e> {
         matches!(self.scalar(), Scalar::Float(_))
     }
 
+    pub fn is_vector(self) -> bool {
+        let ty = self.ty();
+        matches!(self.site.types()[ty], Type::Vector { .. })
+    }
+
+    /// The type with this value's shape, and components of `scalar`.
+    fn shaped(self, scalar: Scalar) -> TypeId {
+        let ty = self.ty();
+        self.site.types().shaped_like(ty, scalar)
+    }
+
     /// How many components a vector has; 1 for anything else.
     pub fn count(self) -> u32 {
         let ty = self.ty();
@@ -97,13 +105,12 @@ impl<'e> Expr<'e> {
 
     /// Emits a conversion to components of `scalar`.
     pub fn cast(self, op: Op, scalar: Scalar) -> Self {
-        self.site.emit(op, self.site.vector_type(scalar, self.count()), &[self], &[])
+        self.site.emit(op, self.shaped(scalar), &[self], &[])
     }
 
     fn compare(self, float: Op, integer: Op, other: impl Operand<'e>) -> Self {
         let op = if self.is_float() { float } else { integer };
-        let ty = self.site.vector_type(Scalar::Bool, self.count());
-        self.site.emit(op, ty, &[self, other.beside(self)], &[])
+        self.site.emit(op, self.shaped(Scalar::Bool), &[self, other.beside(self)], &[])
     }
 
     /// Like the other comparisons, false if either side is NaN.
@@ -167,7 +174,7 @@ impl<'e> Expr<'e> {
 
     /// The bits of each component, as an integer.
     pub fn bits(self) -> Self {
-        retype(self, self.site.vector_type(Scalar::Int(self.width() as u8), self.count()))
+        retype(self, self.shaped(Scalar::Int(self.width() as u8)))
     }
 
     /// Applies an integer formula to the bits of each component.
@@ -186,7 +193,7 @@ impl<'e> Expr<'e> {
 
     /// The components of a vector, or else the value alone.
     pub fn components(self) -> Vec<Self> {
-        if self.count() > 1 { self.parts() } else { vec![self] }
+        if self.is_vector() { self.parts() } else { vec![self] }
     }
 
     /// Combines the components, from the first to the last.

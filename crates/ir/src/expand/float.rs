@@ -4,7 +4,7 @@ use super::Expr;
 use super::convert::{at_least_f32, resize_signed, retype};
 use super::integer::clamp_signed;
 use super::rounding::{multiply, subtract};
-use crate::{Op, Scalar};
+use crate::{Op, Scalar, TypeId};
 
 /// How many bits the stored mantissa has.
 pub fn mantissa_bits(format: Scalar) -> i32 {
@@ -117,7 +117,7 @@ fn decompose(x: Expr) -> (Expr, Expr) {
 }
 
 /// The significand, and the exponent as integers of type `exponent_type`.
-pub fn frexp(x: Expr, exponent_type: crate::TypeId) -> (Expr, Expr) {
+pub fn frexp(x: Expr, exponent_type: TypeId) -> (Expr, Expr) {
     let (significand, exponent) = decompose(x);
     (significand, retype(resize_signed(exponent, x.site.scalar_of(exponent_type)), exponent_type))
 }

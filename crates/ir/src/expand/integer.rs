@@ -1,7 +1,7 @@
 //! Integer arithmetic, bit fields and dot products.
 
+use super::Expr;
 use super::convert::{bitcast, resize, resize_signed};
-use super::{Expr, Site};
 use crate::{Op, Scalar};
 
 /// All ones where `x` is negative, and else zero.
@@ -98,20 +98,17 @@ pub fn signed_field<'e>(base: Expr<'e>, offset: Expr<'e>, count: Expr<'e>) -> Ex
     at_top.signed_shr(shift_count(-count)).unless(count.equals(0), 0)
 }
 
-/// `SDot`, `UDot` or `SUDot`, as the primitive for bytes says. A 32-bit scalar holds four bytes.
+/// `SDot`, `UDot` or `SUDot`, as the primitive for bytes says. A scalar holds four bytes.
 pub fn dot<'e>(of_bytes: Op, a: Expr<'e>, b: Expr<'e>) -> Expr<'e> {
     let (site, to) = (a.site, a.site.result_scalar());
     let extend_a: Extend = if of_bytes == Op::DotU8 { resize } else { resize_signed };
     let extend_b: Extend = if of_bytes == Op::DotS8 { resize_signed } else { resize };
-    if let (4, 8) | (1, 32) = (a.count(), a.width()) {
-        let [a, b] = [a, b].map(|x| if x.count() == 1 { x } else { bitcast(x, word(site)) });
+    if !a.is_vector() || (a.count(), a.width()) == (4, 8) {
+        let word = site.vector_type(Scalar::I32, 1);
+        let [a, b] = [a, b].map(|x| if x.is_vector() { bitcast(x, word) } else { x });
         return extend_a(a.binary(of_bytes, b), to);
     }
     (extend_a(a, to) * extend_b(b, to)).reduce(|sum, product| sum + product)
-}
-
-fn word(site: Site) -> crate::TypeId {
-    site.vector_type(Scalar::I32, 1)
 }
 
 pub fn saturating_add<'e>(a: Expr<'e>, b: Expr<'e>) -> Expr<'e> {

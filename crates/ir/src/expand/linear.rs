@@ -1,12 +1,11 @@
 //! Vectors and matrices. Every sum of products runs from the first term to the last.
 
-use spirula_base::Error;
-use spirula_spirv::Decoration;
+use spirula_spirv::{Decoration, FPRoundingMode};
 
-use super::Expr;
-use super::composite::result;
-use super::convert::at_least_f32;
+use super::composite::{construct, result};
+use super::convert::{at_least_f32, float_to_float};
 use super::rounding::{add, multiply, truncates};
+use super::{Expr, Site};
 
 /// `a * b + c`, fused unless the operation forbids it or rounds toward zero.
 fn multiply_add<'e>(a: Expr<'e>, b: Expr<'e>, c: Expr<'e>) -> Expr<'e> {
@@ -45,10 +44,10 @@ fn grid(matrix: Expr) -> Grid {
 }
 
 /// The result, as a matrix with `component(column, row)` in each place.
-fn tabulate<'e>(site: super::Site<'e>, component: impl Fn(usize, usize) -> Expr<'e>) -> Expr<'e> {
+fn tabulate<'e>(site: Site<'e>, component: impl Fn(usize, usize) -> Expr<'e>) -> Expr<'e> {
     let columns = site.part_types(site.result()).into_iter().enumerate().map(|(column, ty)| {
         let rows = 0..site.part_types(ty).len();
-        super::composite::construct(site, ty, rows.map(|row| component(column, row)))
+        construct(site, ty, rows.map(|row| component(column, row)))
     });
     result(site, columns)
 }
@@ -56,15 +55,6 @@ fn tabulate<'e>(site: super::Site<'e>, component: impl Fn(usize, usize) -> Expr<
 pub fn transpose(matrix: Expr) -> Expr {
     let grid = grid(matrix);
     tabulate(matrix.site, |column, row| grid[row][column])
-}
-
-/// The components of a matrix that is small enough for expansion by minors.
-fn small_grid(matrix: Expr) -> Option<Grid> {
-    let grid = Some(grid(matrix)).filter(|grid| (2..=4).contains(&grid.len()));
-    if grid.is_none() {
-        matrix.site.refuse(Error::invalid("a matrix has two, three or four columns"));
-    }
-    grid
 }
 
 fn cofactor<'e>(grid: &Grid<'e>, column: usize, row: usize) -> Expr<'e> {
@@ -86,20 +76,18 @@ fn expand_by_minors<'e>(grid: &Grid<'e>) -> Expr<'e> {
     }
 }
 
-pub fn determinant(site: super::Site) -> Option<Expr> {
-    let [matrix] = site.arguments();
-    Some(expand_by_minors(&small_grid(matrix)?))
+pub fn determinant(matrix: Expr) -> Expr {
+    expand_by_minors(&grid(matrix))
 }
 
-pub fn inverse(site: super::Site) -> Option<Expr> {
-    let [matrix] = site.arguments();
-    let grid = small_grid(matrix)?;
+pub fn inverse(matrix: Expr) -> Expr {
+    let grid = grid(matrix);
     let determinant = expand_by_minors(&grid);
-    Some(tabulate(site, |column, row| cofactor(&grid, row, column) / determinant))
+    tabulate(matrix.site, |column, row| cofactor(&grid, row, column) / determinant)
 }
 
 pub fn length(x: Expr) -> Expr {
-    if x.count() == 1 { x.abs() } else { at_least_f32([x], |[x]| dot(x, x).sqrt()) }
+    if x.is_vector() { at_least_f32([x], |[x]| dot(x, x).sqrt()) } else { x.abs() }
 }
 
 pub fn normalize(x: Expr) -> Expr {
@@ -121,8 +109,7 @@ pub fn reflect<'e>(incident: Expr<'e>, normal: Expr<'e>) -> Expr<'e> {
 }
 
 pub fn refract<'e>(incident: Expr<'e>, normal: Expr<'e>, eta: Expr<'e>) -> Expr<'e> {
-    let eta =
-        super::convert::float_to_float(eta, normal.scalar(), spirula_spirv::FPRoundingMode::RTE);
+    let eta = float_to_float(eta, normal.scalar(), FPRoundingMode::RTE);
     let cosine = dot(normal, incident);
     let k = (eta * eta).fma(cosine.fma(cosine, -1.0), 1.0);
     normal.fma(-eta.fma(cosine, k.sqrt()), incident * eta).unless(k.lt(0.0), 0.0)

@@ -97,7 +97,7 @@ pub fn atomic_step(site: Site, op: Op) -> Expr {
 /// An atomic on a vector, in which only each component is atomic.
 pub fn atomic_components(site: Site) -> Option<Expr> {
     let [pointer, scope, order, vector] = site.arguments();
-    if vector.count() == 1 {
+    if !vector.is_vector() {
         return None;
     } else if vector.scalar() != Scalar::F16 {
         site.refuse(Error::invalid("only a vector of f16 can be the value of an atomic"));

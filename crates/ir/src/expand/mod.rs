@@ -29,8 +29,8 @@ use self::site::{Emitter, Target};
 pub(crate) use self::site::{Formula, Site};
 use crate::op::{Effects, Semantics};
 use crate::{
-    Builder, ConstantId, Context, EntryPoint, Locals, Module, Op, Operation, TypeId, Value, Values,
-    replace_operations,
+    Builder, ConstantId, Context, EntryPoint, Locals, Mode, Module, Op, Operation, TypeId, Value,
+    Values, replace_operations,
 };
 
 /// Emits the primitives that stand for an operation, and gives its result if it has one.
@@ -49,7 +49,8 @@ pub fn to_primitives(
     workgroup_size: [u32; 3],
     subgroup_size: u32,
 ) -> Result<()> {
-    let target = Target { workgroup_size, subgroup_size, controls: FloatControls::of(entry) };
+    let target =
+        Target { workgroup_size, subgroup_size, controls: FloatControls::of(&entry.modes) };
     let mut outcome = Ok(());
     for function in module.functions.values_mut() {
         replace_operations(&mut module.context, function, |builder, operation, ty| {
@@ -66,6 +67,16 @@ pub fn to_primitives(
 impl Context {
     /// As [`Self::fold`], but through expansions too. The operation must be well typed.
     pub fn evaluate(&mut self, operation: &Operation, ty: TypeId) -> Option<ConstantId> {
+        self.evaluate_under(&[], operation, ty)
+    }
+
+    /// As [`Self::evaluate`], with the float controls among an entry point's `modes`.
+    pub fn evaluate_under(
+        &mut self,
+        modes: &[Mode],
+        operation: &Operation,
+        ty: TypeId,
+    ) -> Option<ConstantId> {
         let known = |argument: &Value| argument.constant().is_some();
         // Without arguments an operation is a built-in input, or an empty composite that folds.
         if operation.arguments.is_empty() || operation.op.row().effects != Effects::None {
@@ -73,9 +84,10 @@ impl Context {
         } else if !operation.arguments.iter().all(known) {
             return None;
         }
+        let target = Target { controls: FloatControls::of(modes), ..Target::default() };
         let mut locals = Locals::default();
         let mut builder = Builder::new(self, &mut locals);
-        match Emitter::run(&mut builder, operation, Some(ty), &Target::default(), rewrite).ok()? {
+        match Emitter::run(&mut builder, operation, Some(ty), &target, rewrite).ok()? {
             Some(results) => results.first()?.constant(),
             None => self.fold(operation, ty),
         }

@@ -7,10 +7,7 @@ use spirula_spirv::Decoration;
 
 use super::Expr;
 use super::controls::FloatControls;
-use crate::{Builder, Exit, Kind, Op, Operation, Scalar, TypeId, Types, Value, Values};
-
-/// The most parts that one operation may take apart or put together, as in a copy of an array.
-const MAX_PARTS: u32 = 1 << 16;
+use crate::{Builder, Exit, Kind, Op, Operation, Scalar, TypeId, Types, Value, Values, limits};
 
 /// What is known of the pipeline.
 #[derive(Default)]
@@ -29,7 +26,8 @@ pub(crate) struct Emitter<'e> {
     /// Those of the operation, until float controls replace them.
     pub arguments: RefCell<Values>,
     builder: RefCell<Builder<'e>>,
-    parts: Cell<u32>,
+    /// How many have been taken apart or put together.
+    parts: Cell<u64>,
     refusal: OnceCell<Error>,
 }
 
@@ -97,14 +95,12 @@ impl<'e> Emitter<'e> {
     /// The type of each part of a composite, or nothing for a scalar.
     pub fn part_types(&self, ty: TypeId) -> Vec<TypeId> {
         let types = self.types();
-        let count = types.part_count(ty).unwrap_or(0);
-        self.parts.set(self.parts.get().saturating_add(count));
-        let excessive = self.parts.get() > MAX_PARTS;
-        if excessive {
-            let op = self.operation.op;
-            self.refuse(Error::unsupported(format!("{op} handles more than {MAX_PARTS} parts")));
+        let mut count = types.part_count(ty).unwrap_or(0);
+        self.parts.set(self.parts.get() + u64::from(count));
+        if let Err(error) = limits::PARTS.check(self.parts.get()) {
+            self.refuse(error);
+            count = count.min(1);
         }
-        let count = if excessive { count.min(1) } else { count };
         (0..count).filter_map(|index| types.part(ty, index)).collect()
     }
 

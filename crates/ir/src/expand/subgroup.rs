@@ -1,12 +1,11 @@
 //! Subgroup operations, from ballots, shuffles and reductions.
 
-use spirula_base::Error;
 use spirula_spirv::{GroupOperation, Scope};
 
 use super::composite::extract_dynamic;
 use super::controls::require_ieee;
-use super::convert::resize;
-use super::input::{lane, lane_words, lanes_below};
+use super::convert::{resize, resize_signed};
+use super::input::{lane, lane_words, lanes_below, subgroup_size};
 use super::integer::lowest_bit;
 use super::{Expr, Site};
 use crate::{Op, Scalar};
@@ -92,15 +91,10 @@ pub fn holds<'e>(ballot: Expr<'e>, index: Expr<'e>) -> Expr<'e> {
 
 pub fn count(site: Site) -> Expr {
     let [_, ballot] = site.arguments();
-    let end = match site.operation.literals.first().map(|&operation| GroupOperation(operation)) {
-        Some(GroupOperation::InclusiveScan) => lane(site) + 1,
-        Some(GroupOperation::ExclusiveScan) => lane(site),
-        operation => {
-            if operation != Some(GroupOperation::Reduce) {
-                site.refuse(Error::invalid("a count of a ballot's bits is a reduction or a scan"));
-            }
-            site.u32(site.target.subgroup_size)
-        }
+    let end = match GroupOperation(site.operation.literals[0]) {
+        GroupOperation::InclusiveScan => lane(site) + 1,
+        GroupOperation::ExclusiveScan => lane(site),
+        _ => subgroup_size(site),
     };
     let counted = lanes_below(end).into_iter().zip(0..).map(|(lanes, at)| ballot.part(at) & lanes);
     let total = counted.map(|word| word.op(Op::BitCount, &[])).reduce(|a, b| a + b);
@@ -121,5 +115,5 @@ pub fn highest(ballot: Expr) -> Expr {
 fn find(ballot: Expr, in_word: fn(Expr) -> Expr, choose: Op) -> Expr {
     let lanes = words(ballot).zip(0u32..).map(|(word, at)| in_word(word) | (32 * at));
     let found = lanes.reduce(|a, b| a.binary(choose, b)).expect("a subgroup has lanes");
-    super::convert::resize_signed(found, ballot.site.result_scalar())
+    resize_signed(found, ballot.site.result_scalar())
 }

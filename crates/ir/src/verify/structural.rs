@@ -57,6 +57,15 @@ impl Use<'_> {
                     && types.pointee(pointer).is_some_and(|it| it.0 == PHYSICAL),
                 "it converts between an integer and a physical pointer",
             ),
+            // Expansions compare and subtract logical pointers by their bits.
+            (Op::Bitcast, &[from], Some(to))
+                if pointee(from).is_some() && self.facts[from].logical_pointer =>
+            {
+                (
+                    matches!(types[to], Type::Int { bits: 64, .. }),
+                    "a logical pointer can become only a 64-bit integer",
+                )
+            }
             (Op::Bitcast, &[from], Some(to)) => (
                 matches!((self.total_bits(from), self.total_bits(to)),
                     (Some(a), Some(b)) if a == b || a.is_none() || b.is_none()),

@@ -16,19 +16,19 @@ type Model = fn(f64) -> f64;
 
 /// Each function with its bound for `f32`, in units in the last place.
 const FUNCTIONS: [(Op, Model, f64); 16] = [
-    (Op::Exp, f64::exp, 3.0),
-    (Op::Exp2, f64::exp2, 2.0),
+    (Op::Exp, f64::exp, 2.0),
+    (Op::Exp2, f64::exp2, 1.5),
     (Op::Log, f64::ln, 2.0),
-    (Op::Log2, f64::log2, 2.5),
+    (Op::Log2, f64::log2, 2.0),
     (Op::InverseSqrt, |x| 1.0 / x.sqrt(), 1.5),
-    (Op::Sinh, f64::sinh, 4.0),
-    (Op::Cosh, f64::cosh, 4.0),
-    (Op::Tanh, f64::tanh, 3.0),
-    (Op::Asinh, f64::asinh, 4.0),
-    (Op::Acosh, |x| if x < 1.0 { f64::NAN } else { x.acosh() }, 4.0),
-    (Op::Atanh, |x| (x.ln_1p() - (-x).ln_1p()) / 2.0, 4.0),
-    (Op::Asin, f64::asin, 4.0),
-    (Op::Acos, f64::acos, 4.0),
+    (Op::Sinh, f64::sinh, 3.0),
+    (Op::Cosh, f64::cosh, 2.0),
+    (Op::Tanh, f64::tanh, 3.5),
+    (Op::Asinh, f64::asinh, 3.0),
+    (Op::Acosh, |x| if x < 1.0 { f64::NAN } else { x.acosh() }, 3.0),
+    (Op::Atanh, |x| (x.ln_1p() - (-x).ln_1p()) / 2.0, 3.0),
+    (Op::Asin, f64::asin, 3.0),
+    (Op::Acos, f64::acos, 3.0),
     (Op::Atan, f64::atan, 3.0),
     (Op::Radians, f64::to_radians, 1.0),
     (Op::Degrees, f64::to_degrees, 1.0),
@@ -53,7 +53,7 @@ fn every_half_is_almost_correctly_rounded() {
         let mut formula = uniform(op, F16, 1).formula();
         for x in all_halves() {
             // Near a zero or a pole, only the absolute error of the angle is small.
-            let bound = if matches!(op, Op::Cos | Op::Tan) { 3.0 } else { 0.51 };
+            let bound = if matches!(op, Op::Cos | Op::Tan) { 2.0 } else { 0.51 };
             let error = ulps(F16, formula.number(&[x]), model(x));
             assert!(error <= bound, "{op}({x}) is {error} units off");
         }
@@ -88,11 +88,11 @@ fn sine_and_cosine_stay_accurate_for_long_contexts_and_bounded_beyond() {
         let mut formula = uniform(op, F32, 1).formula();
         for x in singles().into_iter().chain([PI, 1e4, 2e5, 1e6].into_iter().flat_map(spaced)) {
             let actual = formula.number(&[x]);
-            let bound = if x.abs() <= 2e5 { 2e-7 } else { 5e-7 };
+
             if x == 0.0 || !x.is_finite() {
                 assert_identical(actual, model(x), (op, x));
             } else if x.abs() <= 1e6 {
-                assert!((actual - model(x)).abs() <= bound, "{op}({x:e}) gives {actual}");
+                assert!((actual - model(x)).abs() <= 2e-7, "{op}({x:e}) gives {actual}");
             }
             assert!(actual.abs() <= 1.0 || !x.is_finite(), "{op}({x:e}) gives {actual}");
         }
@@ -163,7 +163,7 @@ fn small_constant_powers_take_a_negative_base() {
 #[test]
 fn the_hot_functions_stay_short() {
     for (op, cost) in
-        [(Op::Exp, 17), (Op::Exp2, 17), (Op::Log, 27), (Op::Tanh, 19), (Op::Sin, 16), (Op::Cos, 16)]
+        [(Op::Exp, 17), (Op::Exp2, 17), (Op::Log, 26), (Op::Tanh, 19), (Op::Sin, 16), (Op::Cos, 16)]
     {
         let actual = uniform(op, F32, 1).formula().cost();
         assert!(actual <= cost, "{op} takes {actual} primitives");

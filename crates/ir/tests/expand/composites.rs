@@ -25,6 +25,8 @@ pub fn cases() -> Vec<(Example, &'static [u64], &'static [u64])> {
         (example(Op::CopyObject, "f32x2x2 -> f32x2x2"), &[1, 2, 3, 4], &[1, 2, 3, 4]),
         (example(Op::CopyLogical, "u8,f32[2:16] -> u8,f32[2:4]"), &[1, 2, 3], &[1, 2, 3]),
         (example(Op::ExpectKHR, "u32 u32 -> u32"), &[1, 2], &[1]),
+        (example(Op::Bitcast, "i32x1 -> f32"), &[7], &[7]),
+        (example(Op::Bitcast, "u16 -> f16x1"), &[7], &[7]),
         (example(Op::Bitcast, "i8x4 -> f32"), &[0x81, 2, 3, 4], &[0x0403_0281]),
         (example(Op::Bitcast, "f32x2 -> i16x4"), &[0x8001_8002, 0x3_0004], &[0x8002, 0x8001, 4, 3]),
         (example(Op::Bitcast, "f16x4 -> i32x2"), &[1, 2, 3, 4], &[0x2_0001, 0x4_0003]),

@@ -63,8 +63,10 @@ impl Choices {
                     ),
                 };
                 let of_matrix = matches!(count, Extent::Variable(letter) if letter != 'N');
-                match self.extent(count, &[1, 2, 3, 4][usize::from(of_matrix)..]) {
-                    1 => scalar,
+                // Here 0 stands for a scalar, which is not the same as a vector of one.
+                match self.extent(count, if of_matrix { &[2, 3, 4] } else { &[0, 1, 2, 3, 4] }) {
+                    _ if count == Extent::Is(1) => scalar,
+                    0 => scalar,
                     count => format!("{scalar}x{count}"),
                 }
             }
@@ -105,10 +107,12 @@ fn examples_of(op: Op) -> Vec<Example> {
             operands[1] += "=1";
             operands[2] += "=0";
         }
-        let literals = if op == Op::GroupNonUniformBallotBitCount {
-            vec![choices.pick(&[0, 1, 2])]
-        } else {
-            Vec::new()
+        let literals = match op {
+            Op::GroupNonUniformBallotBitCount => vec![choices.pick(&[0, 1, 2])],
+            _ if (Op::SDot..=Op::SUDotAccSat).contains(&op) && !operands[0].contains('x') => {
+                vec![0]
+            }
+            _ => Vec::new(),
         };
         let subgroup_size = if name.contains("Subgroup") || name.contains("Ballot") {
             choices.pick(&[4, 32, 128])
@@ -121,7 +125,7 @@ fn examples_of(op: Op) -> Vec<Example> {
     examples
 }
 
-/// Rules of SPIR-V that the patterns cannot state.
+/// Rules of SPIR-V that only the expansion checks.
 fn is_invalid(example: &Example) -> bool {
     let approximations = Op::Exp..=Op::Atan2;
     let atomic_vector =
@@ -131,6 +135,7 @@ fn is_invalid(example: &Example) -> bool {
 }
 
 fn assert_primitive(module: &Module, example: &Example) {
+    module.verify().unwrap_or_else(|error| panic!("{example:?}: {error}"));
     let (types, function) = (&module.context.types, module.functions.values().next().unwrap());
     for (operation, result) in operations(module) {
         let Some(result) = result.map(|local| function.locals.types[local]) else { continue };
@@ -165,8 +170,9 @@ fn with_every_control(example: &Example) -> Example {
 #[test]
 fn every_expansion_is_well_typed_and_primitive() {
     for &op in Op::ALL.iter().filter(|op| !op.is_primitive() || op.row().other_forms.is_some()) {
-        let examples = examples_of(op);
-        assert!(!examples.is_empty(), "{op} needs an example");
+        let mut examples = examples_of(op);
+        examples.retain(|example| example.module().verify().is_ok());
+        assert!(!examples.is_empty(), "{op} needs a valid example");
         for plain in examples {
             let has_floats =
                 plain.operands.iter().chain([&plain.result]).any(|ty| ty.contains('f'));
