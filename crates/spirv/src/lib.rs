@@ -26,13 +26,15 @@ pub mod grammar;
 mod header;
 mod id_map;
 mod instruction;
+mod listing;
 mod module;
 mod number;
 mod operand;
 mod pattern;
 mod string;
+mod text;
 
-pub use assembly::AssembleOptions;
+pub use assembly::{AssembleOptions, DisassembleOptions};
 pub use grammar::ExtSet;
 pub use grammar::core::*;
 pub use grammar::extended::glsl_std_450::GlslStd450 as Glsl;

@@ -6,8 +6,10 @@ use std::ops::Range;
 use spirula_base::{Error, Result, Source, SourceKind};
 
 use crate::operand::{Context, Malformed};
+use crate::text::Text;
 use crate::{
-    ExtSet, Header, Id, IdMap, Instruction, NumberType, Opcode, Operand, Operands, Version,
+    AssembleOptions, ExtSet, Header, Id, IdMap, Instruction, NumberType, Opcode, Operand, Operands,
+    Version, assembly, binary, listing,
 };
 
 /// A header and well-formed instructions. See the [crate's page](crate).
@@ -36,6 +38,8 @@ pub(crate) struct Entry {
     /// 1 for a result id, and 2 for a result type and id.
     pub results: u8,
     pub context: Context,
+    /// Whether the opcode or the meaning of some word is unknown.
+    pub opaque: bool,
 }
 
 /// The most bytes of input that a reader takes, so that every offset fits in 32 bits.
@@ -62,12 +66,22 @@ impl Module {
         }
     }
 
-    /// Reads a binary or assembly, whichever `bytes` holds. `name` is for messages.
+    /// Reads a binary, assembly or a glslang listing, whichever `bytes` hold. `name` is for
+    /// messages.
     pub fn read(name: &str, bytes: &[u8]) -> Result<Self> {
-        if crate::binary::is_binary(bytes) {
-            Self::from_bytes(name, bytes)
+        Self::read_with(name, bytes, AssembleOptions::default())
+    }
+
+    /// As [`Self::read`], with options that apply if `bytes` hold assembly.
+    pub fn read_with(name: &str, bytes: &[u8], options: AssembleOptions) -> Result<Self> {
+        if binary::is_binary(bytes) {
+            return Self::from_bytes(name, bytes);
+        }
+        let text = Text::new(name, bytes)?;
+        if listing::is_listing(&text.bytes) {
+            listing::read(&text)
         } else {
-            Self::assemble(name, bytes)
+            assembly::assemble(&text, options)
         }
     }
 
@@ -153,9 +167,13 @@ impl Module {
         let context = self.context(opcode, words)?;
         let mut operands = Operands::new(row, operand_words, context);
         let mut bound = result_words.iter().try_fold(self.header.bound, bound_above)?;
+        let mut opaque = row.is_none();
         while let Some((_, operand)) = operands.try_next().map_err(malformed)? {
-            if let Operand::Id(id) = operand {
-                bound = bound_above(bound, &id)?;
+            match operand {
+                Operand::Id(id) => bound = bound_above(bound, &id)?,
+                Operand::Enumerant(table, value) => opaque |= !table.knows(value),
+                Operand::Raw(_) => opaque = true,
+                _ => {}
             }
         }
         if let Some(&id) = result_words.last() {
@@ -164,7 +182,7 @@ impl Module {
         self.header.bound = bound;
         self.has_unknown_opcodes |= row.is_none();
         let start = self.words.len() as u32;
-        self.entries.push(Entry { start, line, opcode, results: results as u8, context });
+        self.entries.push(Entry { start, line, opcode, results: results as u8, context, opaque });
         self.words.push(u32::from(word_count) << 16 | u32::from(opcode.0));
         self.words.extend_from_slice(words);
         if opcode == Opcode::ExtInstImport

@@ -18,6 +18,12 @@ impl<'a> LiteralString<'a> {
         self.0
     }
 
+    /// Whether only zeros follow the text, as the specification asks.
+    pub fn is_padded_with_zeros(self) -> bool {
+        let last = self.0.last().map_or([0; 4], |word| word.to_le_bytes());
+        last.iter().skip_while(|&&byte| byte != 0).all(|&byte| byte == 0)
+    }
+
     pub fn bytes(self) -> impl Iterator<Item = u8> + 'a {
         self.0.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0)
     }

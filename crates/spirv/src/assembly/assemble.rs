@@ -1,15 +1,15 @@
 //! Reads assembly.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use spirula_base::{Error, FloatFormat, Place, Result, Source, SourceKind};
+use spirula_base::{Error, FloatFormat, Result};
 
+use super::ids::Ids;
 use super::lexer::{Lexer, Token};
-use super::literal;
-use crate::grammar::{Kind, Row, Slot, Table};
-use crate::module::check_input_size;
+use super::{header, literal};
+use crate::grammar::{Kind, Row, Table};
 use crate::operand::{Context, Malformed};
 use crate::pattern::Pattern;
-use crate::{Header, Id, Module, NumberType, Opcode, Version, encode_string};
+use crate::text::{Text, quoted, unknown_name};
+use crate::{Module, NumberType, Opcode, Version, encode_string};
 
 /// How to read assembly.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,6 +20,11 @@ pub struct AssembleOptions {
     pub preserve_numeric_ids: bool,
 }
 
+/// Starts `OpUnknown(opcode, word count) words`, the form for what the grammar lacks.
+const UNKNOWN: &str = "OpUnknown(";
+
+const F32: NumberType = NumberType::Float(FloatFormat::F32);
+
 impl Module {
     /// Reads assembly as spirv-as does by default. `name` is for messages.
     pub fn assemble(name: &str, text: impl AsRef<[u8]>) -> Result<Self> {
@@ -28,64 +33,47 @@ impl Module {
 
     /// Reads assembly. `name` is for messages.
     pub fn assemble_with(name: &str, text: &[u8], options: AssembleOptions) -> Result<Self> {
-        check_input_size(name, text.len())?;
-        let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
-        let shown = String::from_utf8_lossy(text);
-        let version = options.version.map_or_else(|| declared_version(name, &shown), Ok)?;
-        let source =
-            Source { name: name.to_owned(), kind: SourceKind::Assembly, text: Some(shown.into()) };
-        let mut lexer = Lexer::new(text);
-        let numbered = |token: Token<'_>| numeric_id(token.text.strip_prefix(b"%")?);
-        let mut assembler = Assembler {
-            module: Module::with_source(source, Header::new(version)),
-            text,
-            preserved: options
-                .preserve_numeric_ids
-                .then(|| lexer.clone().filter_map(numbered).collect()),
-            ahead: [lexer.next(), lexer.next()],
-            lexer,
-            ids: FxHashMap::default(),
-            last_id: 0,
-            words: Vec::new(),
-        };
-        while let Some(first) = assembler.advance() {
-            assembler.instruction(first).map_err(|error| error.at(assembler.place(first)))?;
-        }
-        Ok(assembler.module)
+        assemble(&Text::new(name, text)?, options)
     }
 }
 
-/// The version in the comments before the first instruction.
-fn declared_version(name: &str, text: &str) -> Result<Version> {
-    let lines = text.lines().map(str::trim).zip(1..);
-    let mut comments = lines.take_while(|(line, _)| line.is_empty() || line.starts_with(';'));
-    let declared =
-        comments.find_map(|(line, number)| Some((line.strip_prefix("; Version: ")?, number)));
-    declared.map_or(Ok(Version::LATEST), |(version, number)| {
-        let version = version.split_whitespace().next().unwrap_or_default();
-        version.parse().map_err(|error: Error| error.at(Place::line(name, number, 0).quoting(text)))
-    })
-}
-
-fn numeric_id(name: &[u8]) -> Option<Id> {
-    literal::parse_number(name, NumberType::WORD).map(|id| id as Id)
+pub(crate) fn assemble(text: &Text<'_>, options: AssembleOptions) -> Result<Module> {
+    let mut lexer = Lexer::new(&text.bytes);
+    let readable = text.source.text.as_deref().unwrap_or_default();
+    // An unknown instruction holds ids as bare numbers, so the ids and the bound have to stay.
+    let has_unknown = readable.contains(UNKNOWN)
+        && lexer.clone().any(|token| token.text.starts_with(UNKNOWN.as_bytes()));
+    let mut header = header::read(readable);
+    header.version = options.version.unwrap_or(header.version);
+    header.bound = if has_unknown { header.bound } else { 1 };
+    let preserve = options.preserve_numeric_ids || has_unknown;
+    let mut assembler = Assembler {
+        module: Module::with_source(text.source.clone(), header),
+        text,
+        ids: if preserve { Ids::preserving(lexer.clone()) } else { Ids::default() },
+        ahead: [lexer.next(), lexer.next()],
+        lexer,
+        words: Vec::new(),
+    };
+    while let Some(first) = assembler.advance() {
+        assembler.instruction(first).map_err(|error| assembler.at(first, error))?;
+    }
+    Ok(assembler.module)
 }
 
 struct Assembler<'a> {
     module: Module,
-    text: &'a [u8],
+    text: &'a Text<'a>,
     lexer: Lexer<'a>,
     /// Two tokens are enough to see `%result =` coming.
     ahead: [Option<Token<'a>>; 2],
-    ids: FxHashMap<&'a [u8], Id>,
-    /// The numbers that the text uses as ids, if they are to be kept.
-    preserved: Option<FxHashSet<Id>>,
-    last_id: Id,
+    ids: Ids<'a>,
     /// The current instruction, without its first word.
     words: Vec<u32>,
 }
 
 impl<'a> Assembler<'a> {
+    #[inline]
     fn advance(&mut self) -> Option<Token<'a>> {
         let [next, second] = self.ahead;
         self.ahead = [second, self.lexer.next()];
@@ -93,23 +81,21 @@ impl<'a> Assembler<'a> {
     }
 
     /// The next token, unless it starts another instruction.
+    #[inline]
     fn next_operand(&mut self) -> Option<Token<'a>> {
-        match self.ahead {
+        match &self.ahead {
             [Some(token), _] if token.is_opcode() => None,
             [_, Some(Token { text: b"=", .. })] => None,
             _ => self.advance(),
         }
     }
 
-    fn place(&self, token: Token<'_>) -> Place {
-        let before =
-            self.text[..token.offset].rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        let column = String::from_utf8_lossy(before).chars().count() + 1;
-        self.module.source().place(token.line, column as u32)
+    fn at(&self, token: Token<'_>, error: Error) -> Error {
+        error.at(self.text.place(token.offset))
     }
 
     fn expected(&self, what: &str, found: Token<'_>) -> Error {
-        Error::invalid(format!("expected {what}, found {}", found.quoted())).at(self.place(found))
+        self.at(found, Error::invalid(format!("expected {what}, found {}", quoted(found.text))))
     }
 
     fn instruction(&mut self, first: Token<'a>) -> Result<()> {
@@ -120,15 +106,46 @@ impl<'a> Assembler<'a> {
                 self.advance();
                 (Some(first), name)
             }
+            _ if first.is_immediate() => return self.immediate_instructions(first),
+            _ if first.text.starts_with(UNKNOWN.as_bytes()) => return self.unknown(first),
             _ => (None, first),
         };
         if !name.is_opcode() {
             return Err(self.expected("an opcode or `%id =`", name));
         }
-        let row = self.lookup(Opcode::table(), name.text, name)?;
+        let row = lookup(Opcode::table(), name.text).map_err(|error| self.at(name, error))?;
         self.results(row, result)?;
         self.operands(row)?;
         self.module.push_at(first.line, Opcode(row.value as u16), &self.words)
+    }
+
+    /// Reads words from `!word` on. They include the first word of each instruction.
+    fn immediate_instructions(&mut self, first: Token<'a>) -> Result<()> {
+        self.free_operand(first)?;
+        self.free_operands()?;
+        let mut words = &self.words[..];
+        while !words.is_empty() {
+            words = self.module.push_first(first.line, words)?;
+        }
+        Ok(())
+    }
+
+    fn unknown(&mut self, first: Token<'a>) -> Result<()> {
+        let mut head = first.text[UNKNOWN.len()..].to_vec();
+        if head.ends_with(b",") {
+            head.extend(self.advance().map_or(&b""[..], |count| count.text));
+        }
+        let number = |text: &[u8]| u16::try_from(literal::parse_word(text)?).ok();
+        let numbers = head.strip_suffix(b")").unwrap_or_default().split(|&byte| byte == b',');
+        let [Some(opcode), Some(count)] = numbers.map(number).collect::<Vec<_>>()[..] else {
+            return Err(self.expected("`OpUnknown(opcode, word count)`", first));
+        };
+        self.free_operands()?;
+        let found = self.words.len() + 1;
+        if found != usize::from(count) {
+            return Err(Error::invalid(format!("OpUnknown has {found} words, not {count}")));
+        }
+        self.module.push_at(first.line, Opcode(opcode), &self.words)
     }
 
     fn results(&mut self, row: &Row, result: Option<Token<'a>>) -> Result<()> {
@@ -139,8 +156,11 @@ impl<'a> Assembler<'a> {
             (_, None) => Err(Error::invalid(format!("{name} needs a result: `%id = {name}`"))),
             (1, Some(result)) => self.id(result),
             (_, Some(result)) => {
-                let ty = self.next_operand();
-                self.id(ty.ok_or_else(|| Error::invalid(format!("{name} lacks its result type")))?)?;
+                match self.next_operand() {
+                    Some(ty) if ty.is_immediate() => self.free_operand(ty)?,
+                    Some(ty) => self.id(ty)?,
+                    None => return Err(Error::invalid(format!("{name} lacks its result type"))),
+                }
                 self.id(result)
             }
         }
@@ -149,13 +169,17 @@ impl<'a> Assembler<'a> {
     fn operands(&mut self, row: &Row) -> Result<()> {
         let opcode = Opcode(row.value as u16);
         let mut pattern = Pattern::new(row);
-        while let Some(token) = self.next_operand() {
+        loop {
+            // After a full instruction, `!word` starts the next one.
+            if self.ahead[0].is_some_and(|token| token.is_immediate()) {
+                return if pattern.peek().is_some() { self.free_operands() } else { Ok(()) };
+            }
+            let Some(token) = self.next_operand() else { break };
             let Some(slot) = pattern.next() else {
-                let message = format!("{opcode} takes no more operands, found {}", token.quoted());
-                return Err(Error::invalid(message).at(self.place(token)));
+                return Err(self.expected(&format!("no more operands for {opcode}"), token));
             };
-            self.operand(opcode, slot, token, &mut pattern)
-                .map_err(|error| error.at(self.place(token)))?;
+            let operand = self.operand(opcode, slot.kind, token, &mut pattern);
+            operand.map_err(|error| self.at(token, error))?;
         }
         match pattern.required() {
             Some(slot) => Err(Error::invalid(Malformed::Missing(slot.name).explain(opcode))),
@@ -163,45 +187,35 @@ impl<'a> Assembler<'a> {
         }
     }
 
+    #[inline]
     fn operand(
         &mut self,
         opcode: Opcode,
-        slot: Slot,
+        kind: Kind,
         token: Token<'a>,
         pattern: &mut Pattern,
     ) -> Result<()> {
-        let word = match slot.kind {
+        let word = match kind {
             Kind::LiteralInteger => return self.number(token, NumberType::WORD),
-            Kind::LiteralFloat => return self.number(token, NumberType::Float(FloatFormat::F32)),
+            Kind::LiteralFloat => return self.number(token, F32),
             Kind::LiteralString => return self.string(token),
             Kind::LiteralContextDependentNumber => {
-                match self.module.context(opcode, &self.words)? {
-                    Context::Number(ty) => return self.number(token, ty),
-                    _ => return self.number(token, NumberType::WORD),
-                }
-            }
-            Kind::LiteralExtInstInteger => {
-                let Context::Set(set) = self.module.context(opcode, &self.words)? else {
-                    return self.number(token, NumberType::WORD);
+                return match self.module.context(opcode, &self.words)? {
+                    Context::Number(ty) => self.number(token, ty),
+                    _ => Err(self.expected("`!word`, since the literal's type is unknown", token)),
                 };
-                let number = match (numeric_id(token.text), set.table()) {
-                    (Some(number), _) => number,
-                    (None, Some(table)) => self.lookup(table, token.text, token)?.value,
-                    (None, None) => return Err(self.expected("an instruction's number", token)),
-                };
-                pattern.extended(set, number);
-                number
             }
+            Kind::LiteralExtInstInteger => self.extended(opcode, token, pattern)?,
             Kind::LiteralSpecConstantOpInteger => {
-                let operation =
-                    self.lookup(Opcode::table(), &[b"Op", token.text].concat(), token)?;
-                pattern.operation(operation.value);
-                operation.value
+                let row = Opcode::table().named(&[b"Op", token.text].concat());
+                let row = row.ok_or_else(|| unknown_name(Opcode::table(), token.text, "Op"))?;
+                pattern.operation(row.value);
+                row.value
             }
             Kind::Enum(table) => {
                 let mut value = 0;
                 for name in token.text.split(|&byte| table.is_mask && byte == b'|') {
-                    value |= self.lookup(table, name, token)?.value;
+                    value |= lookup(table, name)?.value;
                 }
                 pattern.enumerant(table, value);
                 value
@@ -212,42 +226,44 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn lookup(&self, table: &Table, name: &[u8], token: Token<'_>) -> Result<&'static Row> {
-        table.named(name).ok_or_else(|| {
-            let name = Token { text: name, ..token }.quoted();
-            Error::invalid(format!("unknown {} {name}", table.name)).at(self.place(token))
-        })
+    /// The number of the extended instruction that `token` names.
+    fn extended(&self, opcode: Opcode, token: Token<'a>, pattern: &mut Pattern) -> Result<u32> {
+        let Context::Set(set) = self.module.context(opcode, &self.words)? else {
+            return Err(self.expected("`!word`, since the instruction set is unknown", token));
+        };
+        let number = match (literal::parse_word(token.text), set.table()) {
+            (Some(number), _) => number,
+            (None, Some(table)) => lookup(table, token.text)?.value,
+            (None, None) => return Err(self.expected("an instruction's number", token)),
+        };
+        pattern.extended(set, number);
+        Ok(number)
     }
 
-    fn id(&mut self, token: Token<'a>) -> Result<()> {
-        let id = match self.ids.get(token.text) {
-            Some(&id) => id,
-            None => self.new_id(token)?,
-        };
-        self.words.push(id);
+    /// Reads the rest of an instruction without the grammar.
+    fn free_operands(&mut self) -> Result<()> {
+        while let Some(token) = self.next_operand() {
+            self.free_operand(token)?;
+        }
         Ok(())
     }
 
-    fn new_id(&mut self, token: Token<'a>) -> Result<Id> {
-        let is_name = |name: &&str| {
-            !name.is_empty()
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        };
-        let name = str::from_utf8(token.text).ok().and_then(|text| text.strip_prefix('%'));
-        let name =
-            name.filter(is_name).ok_or_else(|| self.expected("an id such as `%x`", token))?;
-        let id = self.preserved.as_ref().and_then(|_| numeric_id(name.as_bytes())).unwrap_or_else(
-            || {
-                self.last_id += 1;
-                while self.preserved.as_ref().is_some_and(|taken| taken.contains(&self.last_id)) {
-                    self.last_id += 1;
-                }
-                self.last_id
-            },
-        );
-        self.ids.insert(token.text, id);
-        self.module.set_spelling(id, name);
-        Ok(id)
+    fn free_operand(&mut self, token: Token<'a>) -> Result<()> {
+        match token.text {
+            [b'%', ..] => self.id(token),
+            [b'"', ..] => self.string(token),
+            [b'!', text @ ..] => self.number(Token { text, ..token }, NumberType::WORD),
+            text if text.contains(&b'.') => self.number(token, F32),
+            [b'-', ..] => self.number(token, NumberType::Integer { bits: 32, signed: true }),
+            _ => self.number(token, NumberType::WORD),
+        }
+    }
+
+    #[inline]
+    fn id(&mut self, token: Token<'a>) -> Result<()> {
+        let id = self.ids.get(token.text, &mut self.module);
+        self.words.push(id.ok_or_else(|| self.expected("an id such as `%x`", token))?);
+        Ok(())
     }
 
     fn number(&mut self, token: Token<'_>, ty: NumberType) -> Result<()> {
@@ -259,8 +275,13 @@ impl<'a> Assembler<'a> {
 
     fn string(&mut self, token: Token<'_>) -> Result<()> {
         let bytes = literal::parse_string(token.text);
-        self.words
-            .extend(encode_string(bytes.ok_or_else(|| self.expected("a quoted string", token))?));
+        let bytes = bytes.ok_or_else(|| self.expected("a string between two quotes", token))?;
+        self.words.extend(encode_string(bytes));
         Ok(())
     }
+}
+
+#[inline]
+fn lookup(table: &Table, name: &[u8]) -> Result<&'static Row> {
+    table.named(name).ok_or_else(|| unknown_name(table, name, ""))
 }

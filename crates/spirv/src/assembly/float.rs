@@ -67,7 +67,9 @@ pub(super) fn parse(text: &str, format: FloatFormat) -> Option<u64> {
     }
     let hexadecimal = digits.strip_prefix("0x").or(digits.strip_prefix("0X"));
     if matches!(format, FloatFormat::UE8M0 | FloatFormat::MXINT8) {
-        return Some(format.encode(f64::from_bits(parse(text, FloatFormat::F64)?)));
+        // These take only exact values, and have few enough to try.
+        let value = f64::from_bits(parse(text, FloatFormat::F64)?);
+        return (0..=0xFF).find(|&bits| spelled_value(bits, format) == value);
     }
     let layout = Layout::of(format);
     let magnitude = match (hexadecimal, format) {
@@ -90,7 +92,8 @@ pub(super) fn parse(text: &str, format: FloatFormat) -> Option<u64> {
 
 /// Reads `1.8p+3` as a significand and a power of two, dropping digits that no format keeps.
 fn parse_hexadecimal(text: &str) -> Option<(u64, i64)> {
-    let (digits, exponent) = text.split_once(['p', 'P'])?;
+    let (digits, exponent) =
+        text.split_once(['p', 'P']).filter(|(digits, _)| !digits.is_empty())?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let mut exponent = i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64;
     let mut significand = 0;
@@ -112,10 +115,16 @@ pub(super) fn print(bits: u64, format: FloatFormat) -> String {
         FloatFormat::F32 if value == 0.0 || (value as f32).is_normal() => general(value, 9),
         FloatFormat::F64 if value == 0.0 || value.is_normal() => general(value, 17),
         FloatFormat::UE8M0 | FloatFormat::MXINT8 => {
-            hexadecimal(value.to_bits(), Layout::of(FloatFormat::F64))
+            hexadecimal(spelled_value(bits, format).to_bits(), Layout::of(FloatFormat::F64))
         }
         _ => hexadecimal(bits, Layout::of(format)),
     }
+}
+
+/// The value of a format that has no [`Layout`]. UE8M0's NaN is its next power of two.
+fn spelled_value(bits: u64, format: FloatFormat) -> f64 {
+    let value = format.decode(bits & 0xFF);
+    if value.is_nan() { 2f64.powi(128) } else { value }
 }
 
 fn hexadecimal(bits: u64, layout: Layout) -> String {

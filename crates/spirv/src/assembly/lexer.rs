@@ -1,5 +1,7 @@
 //! Cuts assembly into tokens. Line breaks mean nothing, except that they end a comment.
 
+use crate::Opcode;
+
 /// A run of bytes up to white space or a comment. Quotes and backslashes protect both.
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
@@ -65,9 +67,16 @@ impl Token<'_> {
         matches!(self.text, [b'O', b'p', b'A'..=b'Z', ..])
     }
 
-    /// The token for a message, cut short if it is long.
-    pub fn quoted(&self) -> String {
-        let shown = &self.text[..self.text.len().min(80)];
-        format!("`{}`", String::from_utf8_lossy(shown).lines().next().unwrap_or_default())
+    /// Whether this is `!word`, which stands for that word whatever the grammar expects.
+    pub fn is_immediate(&self) -> bool {
+        self.text.starts_with(b"!")
     }
+}
+
+/// Whether `text` starts as only assembly does.
+pub(crate) fn is_assembly(text: &[u8]) -> bool {
+    let starts_instruction = |token: Token<'_>| {
+        token.text.starts_with(b"%") || Opcode::table().named(token.text).is_some()
+    };
+    Lexer::new(text).next().is_some_and(starts_instruction)
 }

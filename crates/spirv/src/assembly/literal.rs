@@ -1,8 +1,7 @@
 //! The text of numbers and strings, in both directions.
 
-use std::io::Write;
-
 use super::float;
+use crate::text::write_integer;
 use crate::{LiteralString, Number, NumberType};
 
 /// The bits of `text` as a value of `ty`, with the sign extended for a signed integer.
@@ -13,6 +12,10 @@ pub(super) fn parse_number(text: &[u8], ty: NumberType) -> Option<u64> {
         NumberType::Integer { .. } => None,
         NumberType::Float(format) => float::parse(text, format),
     }
+}
+
+pub(super) fn parse_word(text: &[u8]) -> Option<u32> {
+    parse_number(text, NumberType::WORD).map(|word| word as u32)
 }
 
 /// Reads C's decimal, octal and hexadecimal. The last may give the bits of a negative number.
@@ -43,14 +46,27 @@ fn sign_extend(value: u64, bits: u16) -> i64 {
     ((value << (64 - bits)) as i64) >> (64 - bits)
 }
 
-pub(super) fn write_number(out: &mut Vec<u8>, number: Number<'_>) {
-    _ = match number.ty {
-        NumberType::Integer { bits, signed: true } if bits <= 64 => {
-            write!(out, "{}", sign_extend(number.bits(), bits))
+/// Whether `number` fits in 64 bits, and the bits above its width are as the specification asks.
+pub(super) fn has_text(number: Number<'_>) -> bool {
+    let (bits, width) = (number.bits(), number.ty.bits());
+    match number.ty {
+        _ if width > 64 => false,
+        NumberType::Integer { bits: width, signed: true } => {
+            let stored = 32 * number.words.len() as u16;
+            sign_extend(bits, width) == sign_extend(bits, stored)
         }
-        NumberType::Integer { .. } => write!(out, "{}", number.bits()),
-        NumberType::Float(format) => write!(out, "{}", float::print(number.bits(), format)),
-    };
+        _ => bits.checked_shr(width).unwrap_or(0) == 0,
+    }
+}
+
+pub(super) fn write_number(out: &mut Vec<u8>, number: Number<'_>) {
+    match number.ty {
+        NumberType::Integer { bits: bits @ ..=64, signed: true } => {
+            write_integer(out, sign_extend(number.bits(), bits));
+        }
+        NumberType::Integer { .. } => write_integer(out, number.bits()),
+        NumberType::Float(format) => out.extend(float::print(number.bits(), format).bytes()),
+    }
 }
 
 /// The bytes between the quotes. A backslash makes the next byte stand for itself.

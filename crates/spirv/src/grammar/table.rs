@@ -143,12 +143,12 @@ impl Table {
 
     /// Whether the grammar has every part of `value`.
     pub fn knows(&self, value: u32) -> bool {
-        (self.is_mask && value == 0) || self.parts(value).all(|part| self.row(part).is_some())
+        self.parts(value).all(|part| self.row(part).is_some())
     }
 
     /// `value` in words: `Workgroup`, `Volatile|Aligned`, or `StorageClass(99)` if it is unknown.
     pub fn describe(&self, value: u32) -> Cow<'static, str> {
-        if let Some(row) = self.row(value) {
+        if let Some(row) = self.row(value).filter(|_| !self.is_mask || value.count_ones() < 2) {
             return row.name.into();
         }
         let name = |part| match self.row(part) {

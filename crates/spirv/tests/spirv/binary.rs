@@ -1,6 +1,5 @@
 //! Reading and writing words.
 
-use spirula_base::ErrorKind;
 use spirula_spirv::*;
 
 const TEXT: &str = r#"; Version: 1.3
@@ -17,9 +16,7 @@ fn module() -> Module {
 }
 
 fn refusal(words: &[u32]) -> String {
-    let error = Module::from_words("a.spv", words).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Invalid);
-    error.to_string()
+    crate::refusal(words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())
 }
 
 fn with_header(bound: u32, words: &[u32]) -> Vec<u32> {
@@ -73,9 +70,9 @@ fn malformed_words_are_refused_with_cause_and_place() {
         (&[0x4_002B, 1, 2, 3], "1: OpConstant needs %1 to be an integer or float type"),
     ] {
         let refusal = refusal(&with_header(9, words));
-        assert!(refusal.starts_with(&format!("a.spv, instruction {message}")), "{refusal}");
+        assert!(refusal.starts_with(&format!("k, instruction {message}")), "{refusal}");
     }
-    assert_eq!(refusal(&[0x0723_0203]), "a.spv: the module is cut short inside its header");
+    assert_eq!(refusal(&[0x0723_0203]), "k: the module is cut short inside its header");
 }
 
 #[test]

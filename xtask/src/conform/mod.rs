@@ -1,0 +1,78 @@
+//! Compares spirula's SPIR-V tools with SPIRV-Tools and glslang, and counts the agreements.
+
+mod assembly;
+mod grammar;
+mod listing;
+
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
+
+use crate::corpus::Corpus;
+
+/// Compare the SPIR-V tools with their peers over a corpus, and fail on a regression
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    corpus: Corpus,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let samples = args.corpus.samples()?;
+    let mut report = Report::default();
+    assembly::check(&mut report, &samples);
+    grammar::check(&mut report)?;
+    listing::check(&mut report, &samples, &args.corpus)?;
+    ensure!(report.regressions == 0, "{} of the counts fell short", report.regressions);
+    Ok(())
+}
+
+/// Prints each count as it is made.
+#[derive(Default)]
+struct Report {
+    regressions: usize,
+}
+
+impl Report {
+    const FAILURES_SHOWN: usize = 5;
+
+    /// Counts the named cases that pass `check`, which all of them have to.
+    fn count<'a, T: Sync + Send>(
+        &mut self,
+        title: &str,
+        cases: impl IntoIterator<Item = (&'a str, T)>,
+        check: impl Fn(&T) -> Result<()> + Sync,
+    ) {
+        let cases: Vec<_> = cases.into_iter().collect();
+        let failure = |(name, case): &(&str, T)| Some(format!("{name}: {:#}", check(case).err()?));
+        let failures: Vec<_> = cases.par_iter().filter_map(failure).collect();
+        println!("{:>6} of {:<6} {title}", cases.len() - failures.len(), cases.len());
+        failures.iter().take(Self::FAILURES_SHOWN).for_each(|failure| println!("    {failure}"));
+        self.regressions += usize::from(cases.is_empty() || !failures.is_empty());
+    }
+}
+
+/// Fails with the first line that differs.
+fn same_text(ours: &[u8], theirs: &[u8]) -> Result<()> {
+    if ours == theirs {
+        return Ok(());
+    }
+    let [ours, theirs] = [ours, theirs].map(String::from_utf8_lossy);
+    match ours.lines().zip(theirs.lines()).zip(1..).find(|((ours, theirs), _)| ours != theirs) {
+        Some(((ours, theirs), line)) => bail!("line {line} is {ours:?}, not {theirs:?}"),
+        None => bail!("the text has {} bytes, not {}", ours.len(), theirs.len()),
+    }
+}
+
+/// Fails with the first word that differs.
+fn same_words(ours: &[u32], theirs: &[u32]) -> Result<()> {
+    let difference = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at));
+    match difference {
+        Some(at) => bail!("word {at} is {:x?}, not {:x?}", ours.get(at), theirs.get(at)),
+        None => Ok(()),
+    }
+}
+
+/// The words of a little-endian file.
+fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
