@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use spirula_base::{Error, Result};
-use spirula_ir::{Descriptor, SpecValue, Specialization};
+use spirula_ir::{Descriptor, Program, SpecValue, Specialization};
 use spirula_runtime::Address;
 
 use crate::{Dtype, Given, Number, Reflection};
@@ -94,14 +94,12 @@ pub struct ViewSpec {
 impl Job {
     /// The choices to compile the kernel with.
     pub fn specialization(&self, kernel: &Reflection) -> Result<Specialization> {
-        if let Some(Given { value: size, origin }) = &self.subgroup_size
-            && !(size.is_power_of_two() && (4..=128).contains(size))
-        {
-            let error = origin.error(format!("a subgroup cannot have {size} invocations"));
-            return Err(error.with_help("use a power of two from 4 to 128"));
+        if let Some(Given { value, origin }) = &self.subgroup_size {
+            Program::check_subgroup_size(*value).map_err(|error| origin.locate(error))?;
         }
         let constants = self.spec.iter().map(|(key, value)| {
             let id = kernel.constant_id(&key.value).map_err(|error| key.origin.locate(error))?;
+            kernel.check_constant(id, value.value).map_err(|error| value.origin.locate(error))?;
             Ok((id, value.value))
         });
         Ok(Specialization {

@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 
 use spirula_base::{Error, Result};
+use spirula_ir::limits;
 use spirula_runtime::Address;
 
 use crate::reflect::PushScalar;
 use crate::{Dtype, Given, Number, Push, Reflection, unknown};
-
-/// Far more than any device allows.
-const SIZE_LIMIT: u64 = 1 << 20;
 
 /// Gives the bytes, padded to a multiple of 4. `address_of` finds a buffer by name.
 pub fn lay_out(
@@ -112,9 +110,7 @@ impl<'a> Block<'a> {
     }
 
     fn write(&mut self, offset: u64, dtype: Dtype, number: Number) -> Result<()> {
-        if offset >= SIZE_LIMIT {
-            return Err(Error::unsupported("the push constants are past the limit of 1 MiB"));
-        }
+        limits::PUSH_BYTES.check(offset.saturating_add(dtype.size_of(1)))?;
         let (start, size) = (offset as usize, dtype.size_of(1) as usize);
         self.bytes.resize(self.bytes.len().max(start + size), 0);
         self.bytes[start..][..size].copy_from_slice(&dtype.encode(number)?.to_le_bytes()[..size]);

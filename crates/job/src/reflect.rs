@@ -2,18 +2,16 @@
 
 use std::collections::HashSet;
 
-use spirula_base::{Place, Result};
+use spirula_base::{Error, Place, Result};
 use spirula_ir::{
-    ConstantKind, Context, Decorated, Descriptor, Layouts, Module, Placed, Type, TypeId, Types,
+    ConstantKind, Context, Decorated, Descriptor, Layouts, Module, Placed, SpecValue, Type, TypeId,
+    Types, limits,
 };
 use spirula_runtime::{Binding, Interface};
 use spirula_spirv::{Decoration, StorageClass};
 
 use crate::usage::Usage;
 use crate::{Dtype, unknown};
-
-/// Far more than any device allows. A larger block must be given with its types.
-const PUSH_SCALAR_LIMIT: u64 = 1 << 16;
 
 /// This is read before specialization, so it serves kernels that only a real device can run.
 #[derive(Clone, Debug, Default)]
@@ -22,8 +20,7 @@ pub struct Reflection {
     /// The scalars of the push constant block, in order.
     pub(crate) push: Vec<PushScalar>,
     pub(crate) push_place: Option<Place>,
-    /// The id and name of each specialization constant.
-    pub(crate) constants: Vec<(u32, Option<String>)>,
+    pub(crate) constants: Vec<SpecConstant>,
     pub(crate) writes_addresses: bool,
 }
 
@@ -48,6 +45,13 @@ pub(crate) struct PushScalar {
     pub dtype: Dtype,
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct SpecConstant {
+    pub id: u32,
+    name: Option<String>,
+    ty: Type,
+}
+
 impl Reflection {
     /// Looks at the entry point with this name, or else at all of them.
     pub fn of(module: &Module, entry: Option<&str>) -> Result<Self> {
@@ -60,9 +64,11 @@ impl Reflection {
         let bindings = Interface::of(module)?.bindings.into_iter();
         let constants =
             context.constants.iter().filter_map(|(key, constant)| match constant.kind {
-                ConstantKind::Spec { id, .. } => {
-                    Some((id, context.constants.names.get(&key).cloned()))
-                }
+                ConstantKind::Spec { id, .. } => Some(SpecConstant {
+                    id,
+                    name: context.constants.names.get(&key).cloned(),
+                    ty: context.types[constant.ty].clone(),
+                }),
                 _ => None,
             });
         let mut reflection = Self {
@@ -95,7 +101,7 @@ impl Reflection {
         match found[..] {
             [] => Err(unknown("buffer", name, self.variables.iter().flat_map(|each| &each.names))),
             [(rank, one), (next_rank, other), ..] if rank == next_rank => {
-                Err(spirula_base::Error::usage(format!("`{name}` is in both {one} and {other}")))
+                Err(Error::usage(format!("`{name}` is in both {one} and {other}")))
             }
             [(_, descriptor), ..] => Ok(descriptor),
         }
@@ -103,11 +109,23 @@ impl Reflection {
 
     /// The id of a specialization constant, from its number or its name.
     pub(crate) fn constant_id(&self, key: &str) -> Result<u32> {
-        let named = || self.constants.iter().filter_map(|(id, name)| Some((*id, name.as_ref()?)));
+        let named =
+            || self.constants.iter().filter_map(|each| Some((each.id, each.name.as_ref()?)));
         let id = key.parse().ok().or_else(|| Some(named().find(|(_, name)| *name == key)?.0));
-        let ids = self.constants.iter().map(|(id, _)| id.to_string());
+        let ids = self.constants.iter().map(|each| each.id.to_string());
         let known = named().map(|(_, name)| name.clone()).chain(ids);
         id.ok_or_else(|| unknown("specialization constant", key, known))
+    }
+
+    /// Fails if `value` does not suit the type of the specialization constant with this id.
+    pub(crate) fn check_constant(&self, id: u32, value: SpecValue) -> Result<()> {
+        let is_unsuited = |each: &&SpecConstant| each.id == id && value.bits(&each.ty).is_none();
+        self.constants.iter().find(is_unsuited).map_or(Ok(()), |constant| {
+            let ty = dtype_of(&constant.ty).map_or("bool".into(), |dtype| dtype.to_string());
+            Err(Error::usage(format!(
+                "{value} does not suit specialization constant {id}, which is {ty}"
+            )))
+        })
     }
 
     pub(crate) fn variables_at(&self, descriptor: Descriptor) -> impl Iterator<Item = &Variable> {
@@ -179,7 +197,7 @@ fn push_scalars(types: &Types, block: TypeId) -> Vec<PushScalar> {
     while let Some((offset, placed, name)) = pending.pop() {
         if let Some(dtype) = dtype_of(&types[placed.ty]) {
             scalars.push(PushScalar { name: name.cloned(), offset, dtype });
-        } else if (1..=PUSH_SCALAR_LIMIT).contains(&layouts.scalar_count(placed.ty)) {
+        } else if (1..=limits::PUSH_BYTES.most).contains(&layouts.scalar_count(placed.ty)) {
             pending.extend((0..types.part_count(placed.ty).unwrap_or(0)).map(|index| {
                 let (inner, part) = layouts.part(placed, index);
                 let member = match types[placed.ty] {

@@ -44,14 +44,19 @@ pub struct Program {
 impl Program {
     pub const DEFAULT_SUBGROUP_SIZE: u32 = 32;
 
+    pub fn check_subgroup_size(size: u32) -> Result<()> {
+        if !size.is_power_of_two() || !(4..=128).contains(&size) {
+            return Err(Error::usage(format!(
+                "the subgroup size must be a power of two from 4 to 128, not {size}"
+            )));
+        }
+        Ok(())
+    }
+
     /// Prepares a verified module to run, or says why the CPU engines cannot run it.
     pub fn new(module: &Module, choices: &Specialization) -> Result<Self> {
         let subgroup_size = choices.subgroup_size.unwrap_or(Self::DEFAULT_SUBGROUP_SIZE);
-        if !subgroup_size.is_power_of_two() || !(4..=128).contains(&subgroup_size) {
-            return Err(Error::usage(format!(
-                "the subgroup size must be a power of two from 4 to 128, not {subgroup_size}"
-            )));
-        }
+        Self::check_subgroup_size(subgroup_size)?;
         let specialized = module.specialize(choices)?;
         Self::prepare(specialized, subgroup_size).map_err(|error| error.at(module.file()))
     }

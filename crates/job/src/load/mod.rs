@@ -113,7 +113,7 @@ impl Job {
         let slots =
             self.slots().filter(|slot| kernel.variables_at(slot.value.descriptor).next().is_none());
         let constants = self.spec.iter().map(|(key, _)| key).filter(|key| {
-            key.value.parse().is_ok_and(|id: u32| kernel.constants.iter().all(|each| each.0 != id))
+            key.value.parse().is_ok_and(|id: u32| kernel.constants.iter().all(|each| each.id != id))
         });
         let slots = slots.map(|slot| (&slot.origin, slot.value.descriptor.to_string()));
         let constants =

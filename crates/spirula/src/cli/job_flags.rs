@@ -1,0 +1,174 @@
+//! A job from the command line: a job file or a kernel, and the flags that override its facts.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use spirula_base::{Error, Result};
+use spirula_job::{BufferSpec, Initial, Job, Origin, Push, Reflection, Slot};
+
+use super::flag_syntax;
+
+#[derive(Args)]
+#[group(skip)]
+pub struct JobFlags {
+    /// A job file (.toml, or a folder with job.toml), or a kernel (.spv or .spvasm)
+    job: PathBuf,
+    /// Run this kernel instead of the job file's
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
+    kernel: Option<PathBuf>,
+    /// The entry point, if the kernel has several
+    #[arg(long, value_name = "NAME", alias = "entry-point", help_heading = HEADING)]
+    entry: Option<String>,
+    /// How many workgroups to launch: 4, or 4,2,1
+    #[arg(long, value_name = "X,Y,Z", value_parser = flag_syntax::groups, help_heading = HEADING)]
+    groups: Option<[u32; 3]>,
+    /// A power of two from 4 to 128 [default on the CPU: 32]
+    #[arg(long, value_name = "N", alias = "subgroup_size", help_heading = HEADING)]
+    subgroup_size: Option<u32>,
+    /// Bind a buffer: 0=x.npy, 1:0=x.bin (set 1), x=x.npy:f32 (converted), 0=1,2,3 or 2=zeros:1024
+    #[arg(long, value_name = "WHICH=DATA", help_heading = HEADING)]
+    buffer: Vec<String>,
+    /// Bind a buffer of zeros: 2=1024, 2=32x32 or 2=1024:f32
+    #[arg(long, value_name = "WHICH=COUNT", help_heading = HEADING)]
+    zeros: Vec<String>,
+    /// Compare a buffer with an array after the run. If none is bound there, it starts as zeros
+    #[arg(long, value_name = "WHICH=DATA", help_heading = HEADING)]
+    expect: Vec<String>,
+    /// An element passes if |got - want| <= atol + rtol * |want|
+    #[arg(long, value_name = "X", value_parser = flag_syntax::tolerance, help_heading = HEADING)]
+    rtol: Option<f64>,
+    /// See --rtol. Both are 0 unless the job file says otherwise
+    #[arg(long, value_name = "X", value_parser = flag_syntax::tolerance, help_heading = HEADING)]
+    atol: Option<f64>,
+    /// Push constants: 256,1.5 (typed by the kernel), u32=256,f32=1.5, or by name, n=256
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true, help_heading = HEADING)]
+    push: Vec<String>,
+    /// Specialization constants, by id or name: 0=64,1=true
+    #[arg(long, value_name = "ID=VALUE", help_heading = HEADING)]
+    spec: Vec<String>,
+}
+
+const HEADING: &str = "The job (flags override the file)";
+
+impl JobFlags {
+    pub fn load(&self) -> Result<crate::Job> {
+        let mut job = crate::Job::with_kernel(self.facts_before_kernel()?)?;
+        self.override_buffers(&mut job.facts, &job.reflection)?;
+        Ok(job)
+    }
+
+    fn facts_before_kernel(&self) -> Result<Job> {
+        let extension = self.job.extension().unwrap_or_default();
+        let mut job = if self.job.is_dir() {
+            Job::read(&self.job.join("job.toml"))?
+        } else if extension.eq_ignore_ascii_case("toml") {
+            Job::read(&self.job)?
+        } else {
+            let kernel = Origin::named(self.job.display()).give(self.job.clone());
+            Job { kernel: Some(kernel), ..Job::default() }
+        };
+        if let Some(path) = &self.kernel {
+            job.kernel = Some(flag("kernel", path.display()).give(path.clone()));
+        }
+        job.entry =
+            self.entry.as_ref().map(|name| flag("entry", name).give(name.clone())).or(job.entry);
+        job.groups = self.groups.or(job.groups);
+        job.subgroup_size = self
+            .subgroup_size
+            .map(|size| flag("subgroup-size", size).give(size))
+            .or(job.subgroup_size);
+        let mut push = Vec::new();
+        for_each("push", &self.push, |text, origin| {
+            push.extend(flag_syntax::push(text)?.into_iter().map(|value| origin.give(value)));
+            Ok(())
+        })?;
+        // Values by name amend the file's. Any others start from the first byte.
+        if push.first().is_some_and(|first| !matches!(first.value, Push::Member(..))) {
+            job.push.clear();
+        }
+        job.push.extend(push);
+        for_each("spec", &self.spec, |text, origin| {
+            let constants = flag_syntax::spec(text)?.into_iter();
+            job.spec.extend(constants.map(|(key, value)| (origin.give(key), origin.give(value))));
+            Ok(())
+        })?;
+        Ok(job)
+    }
+
+    /// These come last, because they may use the kernel's names.
+    fn override_buffers(&self, job: &mut Job, kernel: &Reflection) -> Result<()> {
+        let mut filled = Vec::new();
+        for (name, values, parse) in [
+            ("buffer", &self.buffer, flag_syntax::contents as fn(&str, &Origin) -> _),
+            ("zeros", &self.zeros, |text, _| flag_syntax::zeros(text)),
+        ] {
+            for_each(name, values, |text, origin| {
+                let (which, text) = flag_syntax::assignment(text)?;
+                let ((initial, dtype), index) =
+                    (parse(text, origin)?, select(job, kernel, which, origin)?);
+                if filled.contains(&index) {
+                    return Err(Error::usage(format!("buffer {which} is given twice")));
+                }
+                filled.push(index);
+                let buffer = &mut job.buffers[index];
+                (buffer.initial, buffer.dtype) = (origin.give(initial), dtype.or(buffer.dtype));
+                Ok(())
+            })?;
+        }
+        for_each("expect", &self.expect, |text, origin| {
+            let (which, text) = flag_syntax::assignment(text)?;
+            let index = select(job, kernel, which, origin)?;
+            job.buffers[index].expect = Some(origin.give(flag_syntax::data(text, origin)?));
+            Ok(())
+        })?;
+        for tolerance in job.buffers.iter_mut().map(|buffer| &mut buffer.tolerance) {
+            tolerance.relative = self.rtol.unwrap_or(tolerance.relative);
+            tolerance.absolute = self.atol.unwrap_or(tolerance.absolute);
+        }
+        Ok(())
+    }
+}
+
+fn flag(name: &str, value: impl std::fmt::Display) -> Origin {
+    Origin::named(format_args!("--{name} {value}"))
+}
+
+/// Applies each use of a flag, which is the place of any error.
+fn for_each(
+    name: &str,
+    values: &[String],
+    mut apply: impl FnMut(&str, &Origin) -> Result<()>,
+) -> Result<()> {
+    values.iter().try_for_each(|text| {
+        let origin = flag(name, text);
+        apply(text, &origin).map_err(|error| origin.locate(error))
+    })
+}
+
+/// The buffer that `which` means: a binding, a name in the job, or a name in the kernel. If the
+/// job lacks it, it is added, and replaces any view there.
+fn select(job: &mut Job, kernel: &Reflection, which: &str, origin: &Origin) -> Result<usize> {
+    let mut new = BufferSpec::new(origin.give(Initial::ZerosLikeExpected));
+    if let Some(index) = job.buffer_named(which) {
+        return Ok(index);
+    }
+    let slot = flag_syntax::slot(which).map_or_else(
+        || kernel.descriptor_named(which).map(|descriptor| Slot { descriptor, element: 0 }),
+        Ok,
+    );
+    if job.push.iter().any(|push| matches!(&push.value, Push::Address(name) if name == which)) {
+        new.name = Some(origin.give(which.to_owned()));
+        new.slot = slot.ok().map(|slot| origin.give(slot));
+    } else {
+        let slot = slot?;
+        let is_there =
+            |buffer: &BufferSpec| buffer.slot.as_ref().is_some_and(|at| at.value == slot);
+        if let Some(index) = job.buffers.iter().position(is_there) {
+            return Ok(index);
+        }
+        job.views.retain(|view| view.slot.value != slot);
+        new.slot = Some(origin.give(slot));
+    }
+    job.buffers.push(new);
+    Ok(job.buffers.len() - 1)
+}

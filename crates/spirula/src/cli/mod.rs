@@ -1,0 +1,77 @@
+//! The command line: one module for each subcommand, and the exit statuses.
+
+mod flag_syntax;
+mod job_flags;
+mod output;
+mod run;
+mod watch;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use spirula_base::{Error, ErrorKind, Result};
+
+/// The kernel is wrong: it is invalid, gives a mismatch or does not finish.
+const WRONG: u8 = 1;
+/// The kernel could not be tried.
+const UNTRIED: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Runs GPU compute kernels on a machine with no GPU
+#[derive(Parser)]
+#[command(name = "spirula", version, after_help = STATUSES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const STATUSES: &str =
+    "Exit status: 0 all is well; 1 the kernel is wrong; 2 it could not be tried.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a kernel, show what it wrote, and compare that with what is expected
+    Run(run::Run),
+}
+
+impl Command {
+    /// Gives the exit status.
+    fn execute(self) -> Result<u8> {
+        match self {
+            Self::Run(command) => command.execute(),
+        }
+    }
+}
+
+/// Runs the program on the arguments of this process.
+pub fn main() -> ExitCode {
+    let status = match Arguments::try_parse() {
+        Ok(arguments) => arguments.command.execute(),
+        Err(mistake) => usage(&mistake),
+    };
+    ExitCode::from(status.unwrap_or_else(|error| {
+        output::error(&error);
+        status_of(&error)
+    }))
+}
+
+fn status_of(error: &Error) -> u8 {
+    match error.kind() {
+        ErrorKind::Invalid | ErrorKind::Cancelled => WRONG,
+        _ => UNTRIED,
+    }
+}
+
+/// Shows the help or the version, or says what is wrong with the arguments.
+fn usage(mistake: &clap::Error) -> Result<u8> {
+    output::written(mistake.print())?;
+    if !mistake.use_stderr() {
+        return Ok(0);
+    }
+    if std::env::args_os().any(|argument| argument == "--json") {
+        let text = mistake.to_string();
+        let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        output::json(&output::failure(&Error::usage(cause)))?;
+    }
+    Ok(UNTRIED)
+}

@@ -1,0 +1,62 @@
+//! Writes to the standard streams. A reader that goes away is no failure.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use serde_json::{Value, json};
+use spirula_base::{Error, ErrorKind, Result};
+
+/// The outcome of a write to standard output.
+pub fn written(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::system(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    written(stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()))
+}
+
+pub fn json(object: &Value) -> Result<()> {
+    print(format!("{object}\n"))
+}
+
+/// Writes a line to standard error. If that fails there is nowhere left to say so.
+pub fn remark(line: impl Display) {
+    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub fn warning(message: impl Display) {
+    remark(format_args!("warning: {message}"));
+}
+
+pub fn error(error: &Error) {
+    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    remark(error.render(io::stderr().is_terminal() && !is_refused));
+}
+
+/// What `--json` prints for an error.
+pub fn failure(error: &Error) -> Value {
+    let kind = match error.kind() {
+        ErrorKind::Invalid => "invalid",
+        ErrorKind::Unsupported => "unsupported",
+        ErrorKind::Usage => "usage",
+        ErrorKind::Cancelled => "cancelled",
+        _ => "system",
+    };
+    let place = error.place();
+    json!({
+        "ok": false,
+        "error": {
+            "kind": kind,
+            "message": error.to_string(),
+            "file": place.map(|place| &place.file),
+            "line": place.and_then(|place| place.line),
+            "column": place.and_then(|place| place.column),
+        },
+    })
+}

@@ -1,0 +1,226 @@
+//! `spirula run`: one checked dispatch, and any number of timed ones.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
+use spirula_base::{Error, Result};
+use spirula_job::{Comparison, LoadedBuffer, Number};
+use spirula_runtime::Timing;
+
+use super::job_flags::JobFlags;
+use super::watch::{progress_bar, watch};
+use super::{STATUSES, WRONG, flag_syntax, output, status_of};
+use crate::job::Prepared;
+use crate::{Control, Engine, EngineKind, Report};
+
+#[derive(Args)]
+#[command(after_help = STATUSES, args_override_self = true)]
+pub struct Run {
+    /// What runs the kernel
+    #[arg(long, value_enum, default_value = "jit")]
+    engine: EngineName,
+    /// How many threads a CPU engine uses [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    threads: Option<u32>,
+    /// Time this many more dispatches after the one that is checked
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=1_000_000))]
+    repeat: u32,
+    /// Save the buffers that the kernel may write in this folder, as .npy files
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Give up after this long
+    #[arg(long, value_name = "SECONDS", value_parser = flag_syntax::seconds)]
+    timeout: Option<Duration>,
+    /// Print one JSON object on standard output, and nothing else there
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    job: JobFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum EngineName {
+    /// SIMD code for this CPU
+    Jit,
+    /// The reference interpreter
+    #[value(alias = "interpreter")]
+    Interp,
+    /// A real Vulkan device
+    Vulkan,
+}
+
+/// What the working thread shares with the one that watches it.
+#[derive(Clone)]
+struct Shared {
+    control: Control,
+    bar: ProgressBar,
+    /// Whether `debugPrintf` is shown, which it is not for the timed dispatches.
+    is_printing: Arc<AtomicBool>,
+    /// The engine that is really in use.
+    engine: Arc<OnceLock<&'static str>>,
+}
+
+/// What a run has to say, in both forms.
+struct Outcome {
+    passed: bool,
+    text: String,
+    json: Value,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<u8> {
+        let (as_json, shared) = (self.json, Shared::new(self.json));
+        let (timeout, worker) = (self.timeout, shared.clone());
+        let fail = |error: Error| {
+            output::error(&error);
+            let mut object = output::failure(&error);
+            object["engine"] = json!(shared.engine.get());
+            if as_json { output::json(&object) } else { Ok(()) }.map(|()| status_of(&error))
+        };
+        match watch(&shared.control, &shared.bar, timeout, move || self.work(&worker)) {
+            Ok(Ok(Outcome { passed, text, json })) => {
+                if as_json { output::json(&json) } else { output::print(text) }?;
+                Ok(if passed { 0 } else { WRONG })
+            }
+            Ok(Err(stop)) => {
+                _ = fail(stop.error());
+                stop.exit()
+            }
+            Err(error) => fail(error),
+        }
+    }
+
+    fn work(&self, shared: &Shared) -> Result<Outcome> {
+        let job = self.job.load()?;
+        let engine = self.start_engine(shared)?;
+        let Prepared { pipeline, mut loaded, compile_time } = job.prepare(&engine)?;
+        loaded.warnings.iter().for_each(|warning| shared.bar.suspend(|| output::warning(warning)));
+        // A long run should not end in an error that could be seen before it.
+        self.out.as_ref().map(|folder| loaded.destinations(folder)).transpose()?;
+        let groups = loaded.dispatch()?.group_count();
+        shared.bar.set_length(groups.saturating_mul(u64::from(self.repeat) + 1));
+
+        let first = job.dispatch(&*pipeline, &mut loaded, &shared.control)?;
+        let mut report = Report::new(loaded)?;
+        let saved = self.out.as_ref().map(|folder| report.loaded.save(folder)).transpose()?;
+        let mut outcome = Outcome::of(&report, engine.inner.name(), &saved.unwrap_or_default());
+
+        shared.is_printing.store(false, Ordering::Relaxed);
+        let again = |_| job.dispatch(&*pipeline, &mut report.loaded, &shared.control);
+        let timed: Vec<Timing> = (0..self.repeat).map(again).collect::<Result<_>>()?;
+        outcome.add_times(engine.inner.name(), compile_time, first, &timed);
+        Ok(outcome)
+    }
+
+    fn start_engine(&self, shared: &Shared) -> Result<Engine> {
+        let kind = match self.engine {
+            EngineName::Jit => EngineKind::Jit,
+            EngineName::Interp => EngineKind::Interpreter,
+            EngineName::Vulkan => EngineKind::Vulkan,
+        };
+        let threads = self.threads.unwrap_or(0) as usize;
+        let engine = Engine::with_threads(kind, threads).map_err(|error| error.0)?;
+        if let Some(reason) = engine.fallback_reason() {
+            shared
+                .bar
+                .suspend(|| output::warning(format!("using the slower interpreter: {reason}")));
+        }
+        shared.engine.get_or_init(|| engine.inner.name());
+        Ok(engine)
+    }
+}
+
+impl Shared {
+    fn new(as_json: bool) -> Self {
+        let (bar, is_printing) = (progress_bar(), Arc::new(AtomicBool::new(true)));
+        let (shown, gate) = (bar.clone(), is_printing.clone());
+        let control = Control::printing(move |message| {
+            let line = message.strip_suffix('\n').unwrap_or(message);
+            match (gate.load(Ordering::Relaxed), as_json) {
+                (true, true) => shown.suspend(|| output::remark(line)),
+                // The report that follows meets the same failure, and reports it.
+                (true, false) => _ = shown.suspend(|| output::print(format!("{line}\n"))),
+                (false, _) => {}
+            }
+        });
+        Self { control, bar, is_printing, engine: Arc::default() }
+    }
+}
+
+impl Outcome {
+    fn of(report: &Report, engine: &str, saved: &[PathBuf]) -> Self {
+        let checks =
+            report.results().filter_map(|(buffer, check)| Some(check_json(buffer, check?)));
+        let saved: Vec<_> = saved.iter().map(|path| path.display().to_string()).collect();
+        let wrote: String = saved.iter().map(|path| format!("wrote {path}\n")).collect();
+        let json = json!({
+            "ok": report.passed(),
+            "engine": engine,
+            "checks": checks.collect::<Vec<_>>(),
+            "saved": saved,
+            "warnings": report.warnings().collect::<Vec<_>>(),
+        });
+        Self { passed: report.passed(), text: format!("{report}{wrote}"), json }
+    }
+
+    /// The figures are those of the `timed` dispatches, or of the first if there are none.
+    fn add_times(&mut self, engine: &str, compiling: Duration, first: Timing, timed: &[Timing]) {
+        let milliseconds = |time: Duration| time.as_nanos() as f64 / 1e6;
+        let sorted = |part: fn(&Timing) -> Duration| {
+            let all = if timed.is_empty() { &[first] } else { timed };
+            let mut times: Vec<_> = all.iter().map(part).collect();
+            times.sort();
+            times.into_iter().map(milliseconds).collect::<Vec<_>>()
+        };
+        let (wall, cpu) = (sorted(|timing| timing.wall), sorted(|timing| timing.cpu));
+        let (compile, first) = (milliseconds(compiling), milliseconds(first.wall));
+        let (min, median, cpu) = (wall[0], wall[wall.len() / 2], cpu[cpu.len() / 2]);
+        for (key, time) in [
+            ("compile_ms", compile),
+            ("first_ms", first),
+            ("min_ms", min),
+            ("median_ms", median),
+            ("cpu_ms", cpu),
+        ] {
+            self.json[key] = time.into();
+        }
+        self.text += &format!("{engine}: compiled in {compile:.1} ms, ran in {first:.3} ms\n");
+        if !timed.is_empty() {
+            let count = timed.len();
+            self.text +=
+                &format!("{count} more: min {min:.3} ms, median {median:.3} ms, CPU {cpu:.3} ms\n");
+        }
+    }
+}
+
+/// A figure that is not finite becomes `null`, and such an element its name.
+fn check_json(buffer: &LoadedBuffer, check: &Comparison) -> Value {
+    let element = |number: Number| match number {
+        Number::Int(value) => json!(value),
+        Number::Float(value) if value.is_finite() => json!(value),
+        Number::Float(_) => json!(number.to_string()),
+    };
+    let worst = check.worst.as_ref();
+    json!({
+        "name": buffer.name.as_ref().or(buffer.variable.as_ref()),
+        "set": buffer.slot.map(|slot| slot.descriptor.set),
+        "binding": buffer.slot.map(|slot| slot.descriptor.binding),
+        "element": buffer.slot.map(|slot| slot.element),
+        "count": check.count,
+        "mismatches": check.mismatches,
+        "max_error": check.max_error,
+        "tolerance_used": worst.map_or(0.0, |worst| worst.tolerance_used),
+        "worst": worst.map(|worst| json!({
+            "index": worst.index,
+            "coordinates": worst.coordinates,
+            "got": element(worst.got.1),
+            "want": element(worst.want.1),
+        })),
+    })
+}

@@ -1,0 +1,79 @@
+//! Chooses and starts an engine.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use spirula_interp::Interpreter;
+
+use crate::{Error, Result};
+
+/// A way to run kernels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EngineKind {
+    /// Compiles a kernel to SIMD code for this CPU. It is by far the faster of the two CPU engines.
+    #[default]
+    Jit,
+    /// The reference interpreter.
+    Interpreter,
+    /// A real Vulkan device.
+    Vulkan,
+}
+
+/// A started engine, with its threads or its device. Clones share them.
+#[derive(Clone)]
+pub struct Engine {
+    pub(crate) inner: Arc<dyn spirula_runtime::Engine>,
+    kind: EngineKind,
+    fallback: Option<Error>,
+}
+
+fn start(
+    kind: EngineKind,
+    threads: Option<NonZeroUsize>,
+) -> spirula_base::Result<Arc<dyn spirula_runtime::Engine>> {
+    Ok(match kind {
+        EngineKind::Jit => return Err(spirula_base::Error::unsupported("this build has no JIT")),
+        EngineKind::Interpreter => Arc::new(Interpreter::new(threads)?),
+        EngineKind::Vulkan => {
+            return Err(spirula_base::Error::unsupported("this build has no Vulkan engine"));
+        }
+    })
+}
+
+impl Engine {
+    /// Starts an engine, with one thread for each core.
+    ///
+    /// Where the JIT cannot start, the interpreter takes its place: see [`Self::fallback_reason`].
+    pub fn new(kind: EngineKind) -> Result<Self> {
+        Self::with_threads(kind, 0)
+    }
+
+    /// As [`Self::new`], with this many threads. 0 means one for each core. A device ignores it.
+    pub fn with_threads(kind: EngineKind, threads: usize) -> Result<Self> {
+        match start(kind, NonZeroUsize::new(threads)).map_err(Error) {
+            Err(reason) if kind == EngineKind::Jit => {
+                let interpreter = Self::with_threads(EngineKind::Interpreter, threads)?;
+                Ok(Self { fallback: Some(reason), ..interpreter })
+            }
+            started => Ok(Self { inner: started?, kind, fallback: None }),
+        }
+    }
+
+    /// The engine that is really in use.
+    pub fn kind(&self) -> EngineKind {
+        self.kind
+    }
+
+    /// Why this is not the engine that was asked for, with the remedy.
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.fallback.as_ref()
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("kind", &self.kind).finish_non_exhaustive()
+    }
+}

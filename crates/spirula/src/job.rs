@@ -1,0 +1,92 @@
+//! Runs a job: its kernel, compiled, on its buffers.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use spirula_job::{Loaded, Reflection};
+use spirula_runtime::Pipeline;
+
+use crate::{Control, Engine, Error, Kernel, Report, Result};
+
+/// A job file: one dispatch of a kernel, with its data and the results that are expected.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub(crate) facts: spirula_job::Job,
+    pub(crate) reflection: Reflection,
+    kernel: Kernel,
+    reading_time: Duration,
+}
+
+/// A job that is compiled and in memory.
+pub(crate) struct Prepared {
+    pub pipeline: Box<dyn Pipeline>,
+    pub loaded: Loaded,
+    /// From reading the kernel to the last of code generation, apart from reading the arrays.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub compile_time: Duration,
+}
+
+impl Job {
+    /// Reads a job file and its kernel. The arrays are read each time that it runs.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        spirula_job::Job::read(path.as_ref()).and_then(Self::with_kernel).map_err(Error)
+    }
+
+    /// Runs the job, and compares the buffers with what is expected of them.
+    ///
+    /// A mismatch is no error: see [`Report::passed`].
+    pub fn run(&self, engine: &Engine) -> Result<Report> {
+        self.run_with(engine, &Control::new())
+    }
+
+    /// As [`Self::run`], under a control that can watch and stop the dispatch.
+    pub fn run_with(&self, engine: &Engine, control: &Control) -> Result<Report> {
+        let run = || {
+            let Prepared { pipeline, mut loaded, .. } = self.prepare(engine)?;
+            self.dispatch(&*pipeline, &mut loaded, control)?;
+            Report::new(loaded)
+        };
+        run().map_err(Error)
+    }
+
+    pub(crate) fn with_kernel(facts: spirula_job::Job) -> spirula_base::Result<Self> {
+        let path = facts.kernel.as_ref().ok_or_else(|| {
+            let error = spirula_base::Error::usage("this job names no kernel").at(facts.place());
+            error.with_help("add a line such as kernel = \"kernel.spv\" at the top")
+        })?;
+        let start = Instant::now();
+        let kernel = Kernel::load(&path.value).map_err(|error| path.origin.locate(error.0))?;
+        let reading_time = start.elapsed();
+        let entry = facts.entry.as_ref();
+        let reflection = Reflection::of(&kernel.0.module, entry.map(|entry| entry.value.as_str()))
+            .map_err(|error| error.at(entry.map(|entry| entry.origin.place())))?;
+        Ok(Self { facts, reflection, kernel, reading_time })
+    }
+
+    pub(crate) fn prepare(&self, engine: &Engine) -> spirula_base::Result<Prepared> {
+        let specialization = self.facts.specialization(&self.reflection)?;
+        let start = Instant::now();
+        let pipeline = engine.inner.compile(&self.kernel.0, &specialization);
+        let pipeline = pipeline.map_err(|error| error.at(self.facts.place()))?;
+        let mut compile_time = self.reading_time + start.elapsed();
+        let mut loaded = self.facts.load(&self.reflection)?;
+        let start = Instant::now();
+        pipeline.prepare(&loaded.dispatch()?).map_err(|error| self.explain(error))?;
+        compile_time += start.elapsed();
+        Ok(Prepared { pipeline, loaded, compile_time })
+    }
+
+    pub(crate) fn dispatch(
+        &self,
+        pipeline: &dyn Pipeline,
+        loaded: &mut Loaded,
+        control: &Control,
+    ) -> spirula_base::Result<spirula_runtime::Timing> {
+        control.0.check()?;
+        pipeline.run(&loaded.dispatch()?, &control.0).map_err(|error| self.explain(error))
+    }
+
+    fn explain(&self, error: spirula_base::Error) -> spirula_base::Error {
+        self.facts.explain(&self.reflection, error)
+    }
+}

@@ -1,0 +1,79 @@
+//! A compiled kernel, and the choices that it is compiled with.
+
+use std::fmt;
+
+use spirula_job::Reflection;
+
+use crate::{Constant, Control, Dispatch, Engine, Error, Kernel, Result};
+
+/// The choices that turn a [`Kernel`] into a [`Pipeline`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Specialization(spirula_ir::Specialization);
+
+impl Specialization {
+    /// The kernel's only entry point, its default constants, and the engine's own subgroup size.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Chooses the entry point with this name.
+    pub fn entry(mut self, name: &str) -> Self {
+        self.0.entry = Some(name.to_owned());
+        self
+    }
+
+    /// Sets the specialization constant with this id. The value takes the constant's own type.
+    pub fn constant(mut self, id: u32, value: impl Constant) -> Self {
+        self.0.constants.insert(id, value.spec_value());
+        self
+    }
+
+    /// Sets the subgroup size: a power of two from 4 to 128. On the CPU it is 32 by default.
+    pub fn subgroup_size(mut self, size: u32) -> Self {
+        self.0.subgroup_size = Some(size);
+        self
+    }
+}
+
+/// A kernel that is ready to run, any number of times and from any thread.
+pub struct Pipeline {
+    inner: Box<dyn spirula_runtime::Pipeline>,
+    kernel: Reflection,
+}
+
+impl Engine {
+    /// Compiles one entry point of a kernel.
+    pub fn compile(&self, kernel: &Kernel, specialization: &Specialization) -> Result<Pipeline> {
+        let (Kernel(kernel), Specialization(choices)) = (kernel, specialization);
+        Ok(Pipeline {
+            inner: self.inner.compile(kernel, choices).map_err(Error)?,
+            kernel: Reflection::of(&kernel.module, choices.entry.as_deref()).map_err(Error)?,
+        })
+    }
+}
+
+impl Pipeline {
+    /// Runs a dispatch to its end, and leaves the results in its slices.
+    ///
+    /// On the CPU engines a read outside a buffer gives zero, and a write outside it is dropped.
+    pub fn run(&self, dispatch: &Dispatch) -> Result<()> {
+        self.run_under(dispatch, &spirula_runtime::Control::default())
+    }
+
+    /// As [`Self::run`], under a control that can watch and stop it.
+    pub fn run_with(&self, dispatch: &Dispatch, control: &Control) -> Result<()> {
+        self.run_under(dispatch, &control.0)
+    }
+
+    fn run_under(&self, dispatch: &Dispatch, control: &spirula_runtime::Control) -> Result<()> {
+        let dispatch = control.check().and_then(|()| dispatch.checked(&self.kernel));
+        dispatch.and_then(|dispatch| self.inner.run(dispatch, control)).map(drop).map_err(Error)
+    }
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pipeline").finish_non_exhaustive()
+    }
+}
