@@ -17,7 +17,7 @@ impl Planner<'_> {
         let globals = &self.context.globals;
         let blocks = globals.ids().map(|global| self.context.contents(global));
         let blocks =
-            blocks.filter(|&(class, ty)| class == StorageClass::Workgroup && self.is_block(ty));
+            blocks.filter(|&(class, ty)| class == StorageClass::Workgroup && self.context.is_block(ty));
         let largest_block = blocks.map(|(_, ty)| self.layouts.size(ty)).max();
         self.plan.workgroup_bytes = largest_block.unwrap_or(0).next_multiple_of(8);
         for (id, global) in globals.iter() {
@@ -40,13 +40,13 @@ impl Planner<'_> {
                 return self.private_variable(self.context.globals[global].ty, None);
             }
             (StorageClass::PushConstant, _) => Input::Push(size),
-            (StorageClass::Workgroup, _) if self.is_block(ty) => Input::Workgroup(0..size),
+            (StorageClass::Workgroup, _) if self.context.is_block(ty) => Input::Workgroup(0..size),
             (StorageClass::Workgroup, _) => {
                 let start = self.plan.workgroup_bytes;
                 self.plan.workgroup_bytes += size.next_multiple_of(8);
                 Input::Workgroup(start..start + size)
             }
-            _ => return Err(self.unsupported(format!("the interpreter has no {class} variables"))),
+            _ => return Err(self.unsupported(format!("a kernel with {class} variables"))),
         };
         Ok(self.input(input))
     }
@@ -210,13 +210,8 @@ impl Planner<'_> {
         (class, pointee.into())
     }
 
-    fn is_block(&self, ty: TypeId) -> bool {
-        let types = &self.context.types;
-        matches!(types[ty], Type::Struct(id) if types.structs[id].block)
-    }
-
     fn is_descriptor_array(&self, class: StorageClass, ty: TypeId) -> bool {
         matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer)
-            && matches!(self.context.types[ty], Type::Array { element, .. } if self.is_block(element))
+            && self.context.is_descriptor_array(ty)
     }
 }

@@ -65,7 +65,7 @@ impl Planner<'_> {
             (_, Op::LocalInvocationIndex) => [self.local_index].into(),
             (_, Op::WorkgroupId) => self.plan.workgroup_id.into(),
             (_, Op::NumWorkgroups) => self.group_count.into(),
-            _ => return Err(self.unsupported(format!("the interpreter cannot run {op}"))),
+            _ => return Err(self.unsupported(op)),
         })
     }
 
@@ -109,7 +109,7 @@ impl Planner<'_> {
                 Order::Reduce(cluster.min(size as u64) as usize)
             }
             (other, _) => {
-                return Err(self.unsupported(format!("the interpreter cannot run this {other}")));
+                return Err(self.unsupported(format!("this {other}")));
             }
         };
         let scalar = self.component(ty);
@@ -129,7 +129,7 @@ impl Planner<'_> {
         let shapes: Vec<_> =
             types.map(|ty| (self.component(ty), self.layouts.scalar_count(ty) as u32)).collect();
         let format = Format::parse(&self.context.strings[text], &shapes)
-            .map_err(|error| self.context.locate(error, self.frame.location))?;
+            .map_err(|error| self.locate(error))?;
         let scalars = self.concatenate(arguments.iter().copied())?;
         self.emit(Action::Print { format: Box::new(format), scalars });
         Ok(())

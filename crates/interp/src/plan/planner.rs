@@ -1,9 +1,11 @@
 //! The state of planning, and the registers that stand for each value.
 
+use std::fmt::Display;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use spirula_base::{Error, Index, IndexVec, Location, Result};
+use spirula_ir::limits::Limit;
 use spirula_ir::{
     Constant, ConstantId, ConstantKind, Context, FunctionId, Label, Layouts, Locals, Placed,
     Program, Scalar, TypeId, Value,
@@ -14,10 +16,9 @@ use super::slots::Allocator;
 use super::{Action, Input, Join, Plan, PrivateVariable, Register, Step};
 use crate::lanewise::Lanewise;
 
-/// The most scalars that a plan may define, copy or store, which bounds its size.
-const SCALAR_LIMIT: u64 = 1 << 22;
-/// The most bytes that the registers and private variables of one workgroup may take.
-const STORAGE_LIMIT: u64 = 1 << 32;
+/// Bounds the size of a plan, which a program's own limits do not, since they come before expansion.
+const SCALARS: Limit = Limit { most: 1 << 24, unit: "scalars defined, copied or stored" };
+const STORAGE: Limit = Limit { most: 1 << 32, unit: "bytes of interpreter state for one workgroup" };
 
 /// The scalars of a value, in the order of its parts.
 pub type Registers = Rc<[Register]>;
@@ -85,14 +86,7 @@ impl Plan {
     fn check_storage(&self) -> Result<()> {
         let cells = self.private_variables.iter().map(|variable| variable.cells() as u64);
         let rows = cells.fold(self.slot_count as u64, u64::saturating_add);
-        if rows > STORAGE_LIMIT / (self.width * size_of::<u64>()) as u64 {
-            return Err(Error::unsupported(format!(
-                "{rows} scalars for each of {} invocations are past the interpreter's limit of {} GiB",
-                self.width,
-                STORAGE_LIMIT >> 30
-            )));
-        }
-        Ok(())
+        STORAGE.check(rows.saturating_mul((self.width * size_of::<u64>()) as u64))
     }
 }
 
@@ -247,15 +241,15 @@ impl<'a> Planner<'a> {
     pub fn reserve(&mut self, ty: TypeId) -> Result<usize> {
         let count = self.layouts.scalar_count(ty);
         self.scalars_planned = self.scalars_planned.saturating_add(count);
-        if self.scalars_planned > SCALAR_LIMIT {
-            return Err(self.unsupported(format!(
-                "the kernel's instructions handle more than the interpreter's limit of {SCALAR_LIMIT} scalars"
-            )));
-        }
+        SCALARS.check(self.scalars_planned).map_err(|error| self.locate(error))?;
         Ok(count as usize)
     }
 
-    pub fn unsupported(&self, message: String) -> Error {
-        self.context.locate(Error::unsupported(message), self.frame.location)
+    pub fn locate(&self, error: Error) -> Error {
+        self.context.locate(error, self.frame.location)
+    }
+
+    pub fn unsupported(&self, what: impl Display) -> Error {
+        self.locate(Error::unsupported(format!("the interpreter cannot run {what}")))
     }
 }

@@ -163,12 +163,12 @@ impl Facts {
 }
 
 impl Context {
-    pub(crate) fn is_block(&self, ty: TypeId) -> bool {
+    pub fn is_block(&self, ty: TypeId) -> bool {
         matches!(self.types[ty], Type::Struct(id) if self.types.structs[id].block)
     }
 
     /// Whether a variable that holds this is one buffer for each element.
-    pub(crate) fn is_descriptor_array(&self, ty: TypeId) -> bool {
+    pub fn is_descriptor_array(&self, ty: TypeId) -> bool {
         matches!(self.types[ty], Type::Array { element, .. } if self.is_block(element))
     }
 }

@@ -1,0 +1,14 @@
+//! What kernels mean, on every CPU engine. Expected values follow from the SPIR-V and Vulkan
+//! specifications or, where those leave a result undefined, from the IR's operation table.
+
+mod assembly;
+mod atomics;
+mod bounds;
+mod control;
+mod descriptors;
+mod harness;
+mod host;
+mod layouts;
+mod pointers;
+mod subgroups;
+mod variables;
