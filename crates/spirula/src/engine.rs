@@ -4,7 +4,9 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use spirula_device::Device;
 use spirula_interp::Interpreter;
+use spirula_jit::Jit;
 
 use crate::{Error, Result};
 
@@ -34,11 +36,9 @@ fn start(
     threads: Option<NonZeroUsize>,
 ) -> spirula_base::Result<Arc<dyn spirula_runtime::Engine>> {
     Ok(match kind {
-        EngineKind::Jit => return Err(spirula_base::Error::unsupported("this build has no JIT")),
+        EngineKind::Jit => Arc::new(Jit::new(threads)?),
         EngineKind::Interpreter => Arc::new(Interpreter::new(threads)?),
-        EngineKind::Vulkan => {
-            return Err(spirula_base::Error::unsupported("this build has no Vulkan engine"));
-        }
+        EngineKind::Vulkan => Arc::new(Device::new()?),
     })
 }
 

@@ -16,8 +16,8 @@ impl Planner<'_> {
     pub fn declare_globals(&mut self) -> Result<()> {
         let globals = &self.context.globals;
         let blocks = globals.ids().map(|global| self.context.contents(global));
-        let blocks =
-            blocks.filter(|&(class, ty)| class == StorageClass::Workgroup && self.context.is_block(ty));
+        let blocks = blocks
+            .filter(|&(class, ty)| class == StorageClass::Workgroup && self.context.is_block(ty));
         let largest_block = blocks.map(|(_, ty)| self.layouts.size(ty)).max();
         self.plan.workgroup_bytes = largest_block.unwrap_or(0).next_multiple_of(8);
         for (id, global) in globals.iter() {

@@ -18,7 +18,8 @@ use crate::lanewise::Lanewise;
 
 /// Bounds the size of a plan, which a program's own limits do not, since they come before expansion.
 const SCALARS: Limit = Limit { most: 1 << 24, unit: "scalars defined, copied or stored" };
-const STORAGE: Limit = Limit { most: 1 << 32, unit: "bytes of interpreter state for one workgroup" };
+const STORAGE: Limit =
+    Limit { most: 1 << 32, unit: "bytes of interpreter state for one workgroup" };
 
 /// The scalars of a value, in the order of its parts.
 pub type Registers = Rc<[Register]>;

@@ -62,14 +62,17 @@ pub fn structure(name: &str, members: &[(&str, u32)]) -> String {
 }
 
 pub fn array(name: &str, element: &str, count: u32, stride: u32) -> String {
-    format!("%{name} = OpTypeArray %{element} %u32_{count}\nOpDecorate %{name} ArrayStride {stride}\n")
+    format!(
+        "%{name} = OpTypeArray %{element} %u32_{count}\nOpDecorate %{name} ArrayStride {stride}\n"
+    )
 }
 
 /// A global variable, at this binding if its class has descriptors.
 pub fn variable(name: &str, class: &str, ty: &str, binding: u32) -> String {
     let mut text = format!("%{name} = OpVariable %{class}_{ty} {class}\n");
     if matches!(class, "Uniform" | "StorageBuffer") {
-        text += &format!("OpDecorate %{name} DescriptorSet 0\nOpDecorate %{name} Binding {binding}\n");
+        text +=
+            &format!("OpDecorate %{name} DescriptorSet 0\nOpDecorate %{name} Binding {binding}\n");
     }
     text
 }
@@ -103,7 +106,8 @@ impl Source {
         };
         let [x, y, z] = self.workgroup_size;
         let Sections { features, strings, annotations, globals, variables, code, .. } = sections;
-        let (minor, interface) = if self.old { (3, "%local_index %group_id") } else { (6, &*variables) };
+        let (minor, interface) =
+            if self.old { (3, "%local_index %group_id") } else { (6, &*variables) };
         format!(
             "; SPIR-V\n; Version: 1.{minor}\n{}{features}{}\
              %printf = OpExtInstImport \"NonSemantic.DebugPrintf\"\n\
@@ -197,16 +201,24 @@ impl Sections {
     fn code(&mut self, line: &str) {
         self.temporaries += 1;
         let new = format!("%t{}", self.temporaries);
-        let chain = |class, ty, path: &[&str]| format!("{new} = OpAccessChain %{class}_{ty} {}", path.join(" "));
+        let chain = |class, ty, path: &[&str]| {
+            format!("{new} = OpAccessChain %{class}_{ty} {}", path.join(" "))
+        };
         let lines = match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["put", "u64", value] => format!("{new} = OpFunctionCall %void %put {value}"),
-            ["put", "bool", value] => format!("{new} = OpSelect %u64 {value} %u64_1 %u64_0\nput u64 {new}"),
+            ["put", "bool", value] => {
+                format!("{new} = OpSelect %u64 {value} %u64_1 %u64_0\nput u64 {new}")
+            }
             ["put", ty, value] => match ty.split_at(1) {
                 ("u", _) => format!("{new} = OpUConvert %u64 {value}\nput u64 {new}"),
                 (_, bits) => format!("{new} = OpBitcast %u{bits} {value}\nput u{bits} {new}"),
             },
             [value, "=", "get", class, ty, ref path @ ..] => {
-                format!("{}\n{value} = OpLoad %{ty} {new}{}", chain(class, ty, path), aligned(class))
+                format!(
+                    "{}\n{value} = OpLoad %{ty} {new}{}",
+                    chain(class, ty, path),
+                    aligned(class)
+                )
             }
             ["set", class, ty, value, ref path @ ..] => {
                 format!("{}\nOpStore {new} {value}{}", chain(class, ty, path), aligned(class))
@@ -236,7 +248,9 @@ fn definition(name: &str) -> Option<String> {
         (Some((class, ty)), _) if CLASSES.split(' ').any(|each| each == class) => {
             Some(format!("OpTypePointer {class} %{ty}"))
         }
-        (Some((ty, value)), _) => scalar(ty).map(|_| format!("OpConstant %{ty} {}", value.replace('m', "-"))),
+        (Some((ty, value)), _) => {
+            scalar(ty).map(|_| format!("OpConstant %{ty} {}", value.replace('m', "-")))
+        }
         (_, Some((ty, count))) => scalar(ty).map(|_| format!("OpTypeVector %{ty} {count}")),
         _ => scalar(name),
     }

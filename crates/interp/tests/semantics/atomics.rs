@@ -17,7 +17,10 @@ fn check(ty: &str, start: &str, instruction: &str, expected: [u64; 2]) {
                 block("Data", &[(ty, 8)]) + &variable("data", class, "Data", 0),
                 format!("%cell = OpAccessChain %{class}_{ty} %data %u32_0"),
             ),
-            _ => (String::new(), format!("%cell = OpConvertUToPtr %{class}_{ty} %u64_{}", address(0) + 8)),
+            _ => (
+                String::new(),
+                format!("%cell = OpConvertUToPtr %{class}_{ty} %u64_{}", address(0) + 8),
+            ),
         };
         let body = format!(
             "{cell}
@@ -50,7 +53,8 @@ fn integer_atomics_give_the_old_value_and_leave_the_new() {
             ("CompareExchange", "%u32_0 %T_12 %T_m6", 12),
             ("CompareExchange", "%u32_0 %T_m6 %T_12", -6),
         ] {
-            let instruction = format!("OpAtomic{op} %{ty} %cell {RELAXED} {}", operands.replace('T', ty));
+            let instruction =
+                format!("OpAtomic{op} %{ty} %cell {RELAXED} {}", operands.replace('T', ty));
             check(ty, "m6", &instruction, [-6, new].map(|value| value as u64 & mask));
         }
     }
@@ -58,9 +62,15 @@ fn integer_atomics_give_the_old_value_and_leave_the_new() {
 
 #[test]
 fn float_atomics_give_the_old_value_and_leave_the_new() {
-    for (op, new) in [("Exchange", -8.0), ("FAddEXT", -14.0), ("FMinEXT", -8.0), ("FMaxEXT", -6.0)] {
+    for (op, new) in [("Exchange", -8.0), ("FAddEXT", -14.0), ("FMinEXT", -8.0), ("FMaxEXT", -6.0)]
+    {
         let instruction = |ty| format!("OpAtomic{op} %{ty} %cell {RELAXED} %{ty}_m8");
-        check("f32", "m6", &instruction("f32"), [-6.0, new].map(|value| (value as f32).to_bits().into()));
+        check(
+            "f32",
+            "m6",
+            &instruction("f32"),
+            [-6.0, new].map(|value| (value as f32).to_bits().into()),
+        );
         check("f64", "m6", &instruction("f64"), [-6.0, new].map(f64::to_bits));
     }
 }

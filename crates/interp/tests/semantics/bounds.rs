@@ -29,13 +29,21 @@ fn neighbours(class: &str, body: &str) -> Test {
     };
     let (mut start, mut end) = (String::new(), String::new());
     for (name, binding) in [("before", 0), ("data", 1), ("after", 2)] {
-        *if class == "Function" { &mut start } else { &mut types } += &variable(name, class, "Data", binding);
+        *if class == "Function" { &mut start } else { &mut types } +=
+            &variable(name, class, "Data", binding);
         for index in 0..4 {
-            start += &format!("set {class} u32 %u32_{} %{name} %u32_0 %u32_{index}\n", 4 * binding + index + 1);
+            start += &format!(
+                "set {class} u32 %u32_{} %{name} %u32_0 %u32_{index}\n",
+                4 * binding + index + 1
+            );
             end += &format!("show {class} u32 %{name} %u32_0 %u32_{index}\n");
         }
     }
-    Test::new(types, start + body + &end).buffer([0; 12]).view(0, 0..16).view(1, 16..32).view(2, 32..48)
+    Test::new(types, start + body + &end)
+        .buffer([0; 12])
+        .view(0, 0..16)
+        .view(1, 16..32)
+        .view(2, 32..48)
 }
 
 /// Defines `%index`, as a constant or as a value that is known only when the kernel runs.
@@ -70,12 +78,15 @@ fn wild_indices_read_zero_from_uniforms_and_push_constants() {
     for class in ["Uniform", "PushConstant"] {
         for index in wild_indices() {
             let types = array("Array", "u32", 4, 4) + &block("Data", &[("Array", 0)]);
-            Test::new(types + &variable("data", class, "Data", 0), format!("{index}show {class} u32 %data %u32_0 %index"))
-                .push(1..5)
-                .buffer(1..13)
-                .view(0, 16..32)
-                .run()
-                .reports(|_| [0]);
+            Test::new(
+                types + &variable("data", class, "Data", 0),
+                format!("{index}show {class} u32 %data %u32_0 %index"),
+            )
+            .push(1..5)
+            .buffer(1..13)
+            .view(0, 16..32)
+            .run()
+            .reports(|_| [0]);
         }
     }
 }
@@ -155,5 +166,7 @@ fn one_invocation_cannot_reach_the_private_memory_of_another() {
     )
     .lanes(20)
     .run()
-    .reports(|lane| [lane == 0, lane == 2, lane < 3].map(|marked| if marked { 100 + lane } else { 0 }));
+    .reports(|lane| {
+        [lane == 0, lane == 2, lane < 3].map(|marked| if marked { 100 + lane } else { 0 })
+    });
 }

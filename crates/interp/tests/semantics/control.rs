@@ -13,10 +13,14 @@ fn loop_values_swap_and_each_invocation_keeps_its_last() {
     let phis = "%a = OpPhi %u32 %u32_1 %i_start %b %i_next
                 %b = OpPhi %u32 %u32_2 %i_start %a %i_next
                 %sum = OpPhi %u32 %u32_0 %i_start %more %i_next";
-    Test::new("", repeat("i", "%lane", phis, "%more = OpIAdd %u32 %sum %a") + "put u32 %a\nput u32 %b\nput u32 %sum\nput u32 %i")
-        .lanes(37)
-        .run()
-        .reports(|lane| [1 + lane % 2, 2 - lane % 2, lane + lane / 2, lane]);
+    Test::new(
+        "",
+        repeat("i", "%lane", phis, "%more = OpIAdd %u32 %sum %a")
+            + "put u32 %a\nput u32 %b\nput u32 %sum\nput u32 %i",
+    )
+    .lanes(37)
+    .run()
+    .reports(|lane| [1 + lane % 2, 2 - lane % 2, lane + lane / 2, lane]);
 }
 
 #[test]
@@ -30,10 +34,13 @@ fn nested_loops_break_and_continue_apart() {
         + &leave("kept", "%skips", "%j_next")
         + &leave("going", "%stops", "%j_end")
         + "put u32 %product";
-    Test::new("", repeat("i", "%u32_5", "", &repeat("j", "%u32_6", "", &inner))).lanes(21).run().reports(|lane| {
-        let kept = move |i| (0..6).filter(move |j| (j + lane) % 3 != 0).map(move |j| i * j);
-        (0..5).flat_map(move |i| kept(i).take_while(move |&product| product <= lane))
-    });
+    Test::new("", repeat("i", "%u32_5", "", &repeat("j", "%u32_6", "", &inner)))
+        .lanes(21)
+        .run()
+        .reports(|lane| {
+            let kept = move |i| (0..6).filter(move |j| (j + lane) % 3 != 0).map(move |j| i * j);
+            (0..5).flat_map(move |i| kept(i).take_while(move |&product| product <= lane))
+        });
 }
 
 #[test]
@@ -107,8 +114,10 @@ fn a_function_returns_from_inside_a_loop_with_fresh_variables_each_time() {
 fn a_function_writes_through_pointer_parameters() {
     for class in ["Function", "Private", "Workgroup"] {
         let variables = variable("left", class, "Array", 0) + &variable("right", class, "Array", 0);
-        let (global, local) = if class == "Function" { ("", &*variables) } else { (&*variables, "") };
-        let call = |name: &str, target| format!("%{name} = OpFunctionCall %void %bump {target} %lane\n");
+        let (global, local) =
+            if class == "Function" { ("", &*variables) } else { (&*variables, "") };
+        let call =
+            |name: &str, target| format!("%{name} = OpFunctionCall %void %bump {target} %lane\n");
         Test::new(
             format!("%Array = OpTypeArray %u32 %u32_9\n%Bump = OpTypeFunction %void %{class}_Array %u32\n{global}"),
             format!("{local}%low = OpULessThan %bool %lane %u32_4\n")

@@ -120,7 +120,8 @@ impl Test {
         let run = |engine: &dyn Engine| {
             let messages = Arc::new(Mutex::new(Vec::new()));
             let sink = messages.clone();
-            let control = Control::printing(move |message| sink.lock().unwrap().push(message.into()));
+            let control =
+                Control::printing(move |message| sink.lock().unwrap().push(message.into()));
             match self.run_on(engine, &control) {
                 Ok(outcome) => Outcome { messages: messages.lock().unwrap().clone(), ..outcome },
                 Err(error) => panic!("{}: {}", engine.name(), error.render(false)),
@@ -141,15 +142,19 @@ impl Test {
         let (descriptor, buffer) = (Descriptor { set: 1, binding: 0 }, buffers.len());
         let mut views = self.views.clone();
         views.push(View { descriptor, element: 0, buffer, offset: 0, range: None });
-        let mut dispatch = Dispatch { groups: self.groups, push: self.push.clone(), buffers: Vec::new(), views };
+        let mut dispatch =
+            Dispatch { groups: self.groups, push: self.push.clone(), buffers: Vec::new(), views };
         for (index, buffer) in buffers.iter_mut().chain([&mut reports]).enumerate() {
             dispatch.buffers.push((Address::new(address(index))?, Memory::new(buffer)?));
         }
         pipeline.run(&dispatch, control)?;
 
-        let reports: Vec<_> = reports.as_chunks().0.iter().copied().map(u64::from_ne_bytes).collect();
+        let reports: Vec<_> =
+            reports.as_chunks().0.iter().copied().map(u64::from_ne_bytes).collect();
         let report = |words: &[u64]| words[1..][..words[0] as usize].to_vec();
-        let words = |buffer: &Buffer| buffer.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
+        let words = |buffer: &Buffer| {
+            buffer.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect()
+        };
         Ok(Outcome {
             engine: engine.name(),
             reports: reports.chunks(REPORT_WORDS).map(report).collect(),
@@ -162,7 +167,10 @@ impl Test {
 impl Outcomes {
     /// Each invocation must have `put` what `expected` gives for its `%id`.
     #[track_caller]
-    pub fn reports<Values: IntoIterator<Item = u64>>(self, expected: impl Fn(u64) -> Values) -> Self {
+    pub fn reports<Values: IntoIterator<Item = u64>>(
+        self,
+        expected: impl Fn(u64) -> Values,
+    ) -> Self {
         for Outcome { engine, reports, .. } in &self.0 {
             for (report, id) in reports.iter().zip(0..) {
                 assert_eq!(*report, Vec::from_iter(expected(id)), "invocation {id} on {engine}");

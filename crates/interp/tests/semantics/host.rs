@@ -28,7 +28,10 @@ fn active_invocations_print_in_order() {
 
 #[test]
 fn a_format_that_does_not_suit_its_arguments_is_refused() {
-    let test = Test::new("%format = OpString \"%f\"", "%printed = OpExtInst %void %printf 1 %format %lane");
+    let test = Test::new(
+        "%format = OpString \"%f\"",
+        "%printed = OpExtInst %void %printf 1 %format %lane",
+    );
     for engine in ENGINES.iter() {
         let error = test.run_on(&**engine, &Control::default()).err().expect("an error");
         assert!(error.message().contains("`%f` does not suit argument 1"), "{error}");

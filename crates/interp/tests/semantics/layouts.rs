@@ -64,9 +64,15 @@ impl Rules {
         let mut all = vec![(vec![0], a)];
         all.extend((0..3).map(|i| (vec![1, i], b + i)));
         all.extend((0..6).map(|i| (vec![2, i / 3, i % 3], c + i * self.float_stride)));
-        all.extend((0..12).map(|i| (vec![3, i / 6, i / 3 % 2, i % 3], self.matrix_word(i / 6, i / 3 % 2, i % 3))));
+        all.extend((0..12).map(|i| {
+            (vec![3, i / 6, i / 3 % 2, i % 3], self.matrix_word(i / 6, i / 3 % 2, i % 3))
+        }));
         for (i, start) in [(0, s), (1, s + self.struct_stride)] {
-            all.extend([(vec![4, i, 0, 0], start), (vec![4, i, 0, 1], start + 1), (vec![4, i, 1], start + 2)]);
+            all.extend([
+                (vec![4, i, 0, 0], start),
+                (vec![4, i, 0, 1], start + 1),
+                (vec![4, i, 1], start + 2),
+            ]);
         }
         all
     }
@@ -130,7 +136,8 @@ fn varying_indices_reach_into_matrices_and_nested_arrays() {
         rules.source(class, &body).lanes(6).run().reports(|lane| {
             let (outer, row) = (lane as u32 / 3, lane as u32 % 3);
             let in_grid = rules.members[2] + lane as u32 * rules.float_stride;
-            [in_grid, rules.matrix_word(1, outer, row), rules.matrix_word(1, outer, 2)].map(u64::from)
+            [in_grid, rules.matrix_word(1, outer, row), rules.matrix_word(1, outer, 2)]
+                .map(u64::from)
         });
     });
 }
@@ -138,7 +145,8 @@ fn varying_indices_reach_into_matrices_and_nested_arrays() {
 #[test]
 fn a_whole_store_leaves_padding_alone() {
     for rules in RULES {
-        let variables = variable("from", "StorageBuffer", "Data", 0) + &variable("to", "StorageBuffer", "Data", 1);
+        let variables = variable("from", "StorageBuffer", "Data", 0)
+            + &variable("to", "StorageBuffer", "Data", 1);
         for body in ["%whole = OpLoad %Data %from\nOpStore %to %whole", "OpCopyMemory %to %from"] {
             let mut expected = vec![99; rules.size() as usize];
             let test = Test::new(rules.declarations() + &variables, body)
@@ -158,7 +166,8 @@ fn scalars_of_every_width_touch_only_their_own_bytes() {
         let size = ty[1..].parse::<usize>().unwrap() / 8;
         let element = |index: usize| index * size..(index + 1) * size;
         let mut target = [0xEE; 80];
-        (0..5).for_each(|lane| target[element(2 * lane + 1)].copy_from_slice(&source[element(lane)]));
+        (0..5)
+            .for_each(|lane| target[element(2 * lane + 1)].copy_from_slice(&source[element(lane)]));
         Test::new(
             array_block("Data", ty, size as u32)
                 + &variable("from", "StorageBuffer", "Data", 0)
@@ -175,7 +184,11 @@ fn scalars_of_every_width_touch_only_their_own_bytes() {
         .bind(0, words(&source))
         .bind(1, words(&[0xEE; 80]))
         .run()
-        .reports(|lane| [source[element(lane as usize)].iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))])
+        .reports(|lane| {
+            [source[element(lane as usize)]
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))]
+        })
         .leaves(1, words(&target));
     }
 }

@@ -63,9 +63,22 @@ fn a_device_address_steps_back_and_may_leave_its_buffer_and_return() {
 #[test]
 fn wild_device_addresses_touch_nothing() {
     let start = address(1);
-    let wild = [0, 4, start - 4, start + 5, start + 8, start + (1 << 31), address(9), start | 1 << 48, start | 1 << 63, u64::MAX - 3, u64::MAX];
+    let wild = [
+        0,
+        4,
+        start - 4,
+        start + 5,
+        start + 8,
+        start + (1 << 31),
+        address(9),
+        start | 1 << 48,
+        start | 1 << 63,
+        u64::MAX - 3,
+        u64::MAX,
+    ];
     Test::new(
-        array_block("Addresses", "u32x2", 8) + &variable("addresses", "StorageBuffer", "Addresses", 0),
+        array_block("Addresses", "u32x2", 8)
+            + &variable("addresses", "StorageBuffer", "Addresses", 0),
         "%halves = get StorageBuffer u32x2 %addresses %u32_0 %lane
          %pointer = OpBitcast %PhysicalStorageBuffer_u32 %halves
          set PhysicalStorageBuffer u32 %u32_7 %pointer
@@ -122,7 +135,12 @@ fn a_carried_pointer_that_steps_before_its_buffer_stays_outside() {
         "%start = OpAccessChain %StorageBuffer_u32 %a %u32_0 %lane
          {}%forward = OpPtrAccessChain %StorageBuffer_u32 %cursor %u32_2
          show StorageBuffer u32 %forward",
-        repeat("i", "%u32_2", "%cursor = OpPhi %StorageBuffer_u32 %start %i_start %moved %i_next", walk)
+        repeat(
+            "i",
+            "%u32_2",
+            "%cursor = OpPhi %StorageBuffer_u32 %start %i_start %moved %i_next",
+            walk
+        )
     ))
     .lanes(7)
     .run()

@@ -17,11 +17,14 @@ fn peers(lane: u64, size: u64) -> impl Iterator<Item = u64> {
 
 /// Runs `body` in the lanes that take part. `expected` is given the lane and the subgroup size.
 fn check(body: &str, expected: impl Fn(u64, u64) -> Vec<u64>) {
-    let condition = "%third = OpUMod %u32 %lane %u32_3\n%takes_part = OpINotEqual %bool %third %u32_0\n";
+    let condition =
+        "%third = OpUMod %u32 %lane %u32_3\n%takes_part = OpINotEqual %bool %third %u32_0\n";
     let test = Test::new("", condition.to_owned() + &when("some", "%takes_part", body));
     for size in [4, 32, 128] {
         let outcomes = test.clone().lanes(LANES as u32).subgroup_size(size).run();
-        outcomes.reports(|lane| if takes_part(lane) { expected(lane, size.into()) } else { Vec::new() });
+        outcomes.reports(
+            |lane| if takes_part(lane) { expected(lane, size.into()) } else { Vec::new() },
+        );
     }
 }
 
@@ -49,10 +52,12 @@ fn a_ballot_has_a_bit_for_each_active_vote() {
                     %ballot = OpGroupNonUniformBallot %u32x4 %u32_3 %vote\n"
         .to_owned();
     for word in 0..4 {
-        body += &format!("%word{word} = OpCompositeExtract %u32 %ballot {word}\nput u32 %word{word}\n");
+        body +=
+            &format!("%word{word} = OpCompositeExtract %u32 %ballot {word}\nput u32 %word{word}\n");
     }
     check(&body, |lane, size| {
-        let bits: u128 = peers(lane, size).filter(|&peer| peer > 4).map(|peer| 1 << (peer % size)).sum();
+        let bits: u128 =
+            peers(lane, size).filter(|&peer| peer > 4).map(|peer| 1 << (peer % size)).sum();
         (0..4).map(|word| u64::from((bits >> (32 * word)) as u32)).collect()
     });
 }
@@ -82,12 +87,17 @@ fn floats_are_summed_in_one_order() {
     .lanes(4)
     .subgroup_size(4)
     .run()
-    .reports(|lane| [2.0, [16777216.0, 16777216.0, 1.0, 1.0][lane as usize]].map(|sum: f32| sum.to_bits().into()));
+    .reports(|lane| {
+        [2.0, [16777216.0, 16777216.0, 1.0, 1.0][lane as usize]]
+            .map(|sum: f32| sum.to_bits().into())
+    });
 }
 
 #[test]
 fn lanes_meet_again_at_each_iteration_and_after_the_loop() {
-    let count = |name| format!("%{name} = OpGroupNonUniformIAdd %u32 %u32_3 Reduce %u32_1\nput u32 %{name}");
+    let count = |name| {
+        format!("%{name} = OpGroupNonUniformIAdd %u32 %u32_3 Reduce %u32_1\nput u32 %{name}")
+    };
     Test::new("", repeat("i", "%lane", "", &count("inside")) + &count("after"))
         .lanes(8)
         .run()
@@ -101,7 +111,8 @@ fn a_subgroup_barrier_works_in_a_branch_that_other_subgroups_skip() {
                 %partner = OpBitwiseXor %u32 %lane %u32_31
                 show Workgroup u32 %cells %partner";
     Test::new(
-        "%Cells = OpTypeArray %u32 %u32_128\n".to_owned() + &variable("cells", "Workgroup", "Cells", 0),
+        "%Cells = OpTypeArray %u32 %u32_128\n".to_owned()
+            + &variable("cells", "Workgroup", "Cells", 0),
         "%bit = OpBitwiseAnd %u32 %lane %u32_32\n%odd = OpINotEqual %bool %bit %u32_0\n".to_owned()
             + &when("some", "%odd", swap),
     )

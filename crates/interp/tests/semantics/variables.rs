@@ -5,15 +5,25 @@ use crate::harness::Test;
 
 #[test]
 fn every_workgroup_starts_afresh() {
-    for (class, initializer, first) in
-        [("Workgroup", "", 0), ("Private", "", 0), ("Private", "%u32_7", 7), ("Function", "", 0), ("Function", "%u32_7", 7)]
-    {
+    for (class, initializer, first) in [
+        ("Workgroup", "", 0),
+        ("Private", "", 0),
+        ("Private", "%u32_7", 7),
+        ("Function", "", 0),
+        ("Function", "%u32_7", 7),
+    ] {
         let declaration = format!("%cell = OpVariable %{class}_u32 {class} {initializer}");
-        let (global, local) = if class == "Function" { ("", &*declaration) } else { (&*declaration, "") };
-        Test::new(global, format!("{local}\nshow {class} u32 %cell\nOpStore %cell %u32_9\nshow {class} u32 %cell"))
-            .groups(300, 1)
-            .run()
-            .reports(|_| [first, 9]);
+        let (global, local) =
+            if class == "Function" { ("", &*declaration) } else { (&*declaration, "") };
+        Test::new(
+            global,
+            format!(
+                "{local}\nshow {class} u32 %cell\nOpStore %cell %u32_9\nshow {class} u32 %cell"
+            ),
+        )
+        .groups(300, 1)
+        .run()
+        .reports(|_| [first, 9]);
     }
 }
 
@@ -129,7 +139,9 @@ fn the_last_invocation_of_a_subgroup_wins_a_store() {
 
 #[test]
 fn ids_cover_a_grid_of_three_dimensions() {
-    let input = |name: &str| variable(name, "Input", "u32x3", 0) + &format!("OpDecorate %{name} BuiltIn {name}\n");
+    let input = |name: &str| {
+        variable(name, "Input", "u32x3", 0) + &format!("OpDecorate %{name} BuiltIn {name}\n")
+    };
     let grid = "%Row = OpTypeArray %u32x3 %u32_6\nOpDecorate %Row ArrayStride 16\n".to_owned()
         + &array("Plane", "Row", 6, 96)
         + &array_block("Data", "Plane", 576);

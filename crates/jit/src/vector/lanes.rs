@@ -22,9 +22,11 @@ impl Builder {
         from: impl Fn(usize) -> usize,
     ) -> Node {
         let Type { scalar, lanes: width } = self.type_of(sources[0]);
-        let (ty, picks) = (Type { scalar, lanes }, (0..lanes).map(from).collect::<Vec<_>>());
-        if sources.len() == 2 && picks.iter().all(|pick| pick / width == picks[0] / width) {
-            return self.shuffle(&[sources[picks[0] / width]], lanes, |lane| picks[lane] % width);
+        let (ty, mut picks) = (Type { scalar, lanes }, (0..lanes).map(from).collect::<Vec<_>>());
+        let (mut sources, first_used) = (sources, picks[0] / width);
+        if picks.iter().all(|pick| pick / width == first_used) {
+            sources = &sources[first_used..=first_used];
+            picks.iter_mut().for_each(|pick| *pick %= width);
         }
         if let Some(values) =
             sources.iter().map(|&source| self.constants(source)).collect::<Option<Vec<_>>>()

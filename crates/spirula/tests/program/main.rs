@@ -1,6 +1,5 @@
 //! The program and the library, as their users run them.
 
-mod docs;
 mod flags;
 mod library;
 mod mistakes;
