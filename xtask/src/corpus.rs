@@ -11,6 +11,9 @@ use rayon::prelude::*;
 
 use crate::peers;
 
+/// The name, the content and the row of a file in a set's `INDEX.tsv`.
+type Indexed = (String, Vec<u8>, Vec<String>);
+
 #[derive(clap::Args)]
 pub struct Corpus {
     /// The corpus: a folder with `glslang`, `amber` and `spirv-cross`, and `reference` beside it
@@ -74,8 +77,7 @@ impl Corpus {
         recipes.par_iter().map(|recipe| recipe.build().context(recipe.name.clone())).collect()
     }
 
-    /// The name, the content and the row of each file in a set's `INDEX.tsv`.
-    fn indexed(&self, set: &str) -> Result<Vec<(String, Vec<u8>, Vec<String>)>> {
+    fn indexed(&self, set: &str) -> Result<Vec<Indexed>> {
         let index = String::from_utf8(read(&self.corpus.join(set).join("INDEX.tsv"))?)?;
         let file = |line: &str| {
             let row: Vec<_> = line.split('\t').map(str::to_owned).collect();

@@ -53,7 +53,7 @@ fn noise(index: u32, seed: u32) -> u32 {
 fn cell(scenario: u32, size: u32, index: u32) -> [u32; 4] {
     let active = noise(index, scenario) % 16 < [16, 9, 2, 12, 16, 14][scenario as usize];
     let x = match scenario {
-        3 => (index / size) << 4 | index / size & 1,
+        3 => (index / size) << 4 | (index / size) & 1,
         4 => u32::from(index % 37 != 3),
         5 => 0,
         _ => noise(index, 7),
