@@ -21,6 +21,7 @@
 mod builder;
 mod constant;
 pub mod expand;
+mod export;
 mod fold;
 mod function;
 mod import;

@@ -81,6 +81,7 @@ pub struct Opaque {
     pub opcode: Opcode,
     /// Those after the result type and id.
     pub operands: Vec<OpaqueOperand>,
+    pub decorations: Vec<Decorated>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

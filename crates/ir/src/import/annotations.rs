@@ -52,6 +52,10 @@ impl Annotations {
         Decorations(self.decorations.get(&(id, member)).cloned().unwrap_or_default())
     }
 
+    pub fn of_result(&self, instruction: spirv::Instruction) -> Vec<Decorated> {
+        instruction.result_id().map(|id| self.decorations(id, None).0).unwrap_or_default()
+    }
+
     fn add(&mut self, instruction: spirv::Instruction) -> Result<()> {
         match (instruction.opcode(), instruction.operand_words()) {
             (Opcode::Name, &[id, ..]) => {

@@ -54,7 +54,9 @@ impl Importer<'_> {
 
     fn opaque(&mut self, instruction: Instruction) -> Result<Opaque> {
         let operands = words(instruction)?.into_iter().map(|word| self.opaque_operand(word));
-        Ok(Opaque { opcode: instruction.opcode(), operands: operands.collect::<Result<_>>()? })
+        let operands = operands.collect::<Result<_>>()?;
+        let decorations = self.annotations.of_result(instruction);
+        Ok(Opaque { opcode: instruction.opcode(), operands, decorations })
     }
 
     fn declare_type(&mut self, id: Id, instruction: Instruction) -> Result<()> {

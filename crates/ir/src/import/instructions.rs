@@ -129,8 +129,9 @@ impl<'a> Body<'_, 'a> {
                 _ => self.module.opaque_operand(word)?,
             });
         }
+        let decorations = self.module.annotations.of_result(from);
         let Some((op, skipped)) = self.row_for(from, &operands)? else {
-            return Ok(Kind::Opaque(Opaque { opcode: from.opcode(), operands }));
+            return Ok(Kind::Opaque(Opaque { opcode: from.opcode(), operands, decorations }));
         };
         let mut operation = Operation::new(op, &[], &[]);
         for (index, &operand) in operands[skipped..].iter().enumerate() {
@@ -146,10 +147,7 @@ impl<'a> Body<'_, 'a> {
                 }
             }
         }
-        if let Some(id) = from.result_id() {
-            operation.decorations = self.module.annotations.decorations(id, None).0;
-        }
-        Ok(Kind::Operation(operation))
+        Ok(Kind::Operation(Operation { decorations, ..operation }))
     }
 
     fn is_value(&self, id: Id) -> bool {
@@ -182,6 +180,11 @@ impl<'a> Body<'_, 'a> {
             OpaqueOperand::Value(value) => Some(self.type_of(*value)),
             _ => None,
         });
+        // Expansions compare logical pointers by their bits, which a kernel must not see.
+        let is_logical = |ty| self.module.facts[ty].logical_pointer;
+        if op == Op::Bitcast && arguments.clone().any(is_logical) {
+            return Err(Error::invalid("a logical pointer cannot be cast"));
+        }
         let is_opaque = arguments.chain(result).any(|ty| self.module.facts[ty].opaque);
         let is_partitioned = matches!(op.row().semantics, Semantics::Subgroup(_))
             && GroupOperation(from.operand_words()[1]) > GroupOperation::ClusteredReduce;

@@ -13,7 +13,7 @@ use crate::{Op, Operation, Value};
 #[derive(Clone, Copy)]
 pub(crate) enum Piece {
     Argument(Value),
-    Literal,
+    Literal(u32),
 }
 
 pub(crate) type Pieces = SmallVec<[(&'static Slot, Piece); 4]>;
@@ -83,7 +83,7 @@ impl Rest<'_> {
             return Ok(true);
         }
         let Some(&word) = self.literals.split_off_first() else { return Ok(false) };
-        self.pieces.push((slot, Piece::Literal));
+        self.pieces.push((slot, Piece::Literal(word)));
         if let Kind::Enum(table) = slot.kind {
             for part in table.parts(word) {
                 let unknown = || format!("has the unknown operand {}", table.describe(part));

@@ -68,7 +68,8 @@ impl Use<'_> {
             }
             (Op::Bitcast, &[from], Some(to)) => (
                 matches!((self.total_bits(from), self.total_bits(to)),
-                    (Some(a), Some(b)) if a == b || a.is_none() || b.is_none()),
+                    (Some(a), Some(b)) if a == b || a.is_none() || b.is_none())
+                    && !self.facts[to].logical_pointer,
                 "it converts between numbers or physical pointers of the same total width",
             ),
             (Op::Select, &[condition, yes, no], Some(result)) => (
@@ -200,7 +201,7 @@ impl Use<'_> {
     fn total_bits(&self, ty: TypeId) -> Option<Option<u64>> {
         let types = &self.context.types;
         let scalar = types.scalar(types.component(ty));
-        let scalar = scalar.filter(|&it| it != Scalar::Bool && !self.facts[ty].logical_pointer)?;
+        let scalar = scalar.filter(|&it| it != Scalar::Bool)?;
         let count = match types[ty] {
             Type::Vector { count, .. } => count.fixed(),
             _ => Some(1),
