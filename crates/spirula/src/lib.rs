@@ -64,3 +64,8 @@ pub use pipeline::{Pipeline, Specialization};
 pub use report::Report;
 pub use scalar::{Constant, Scalar};
 pub use spirula_base::ErrorKind;
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

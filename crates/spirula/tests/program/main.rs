@@ -1,5 +1,6 @@
 //! The program and the library, as their users run them.
 
+mod docs;
 mod flags;
 mod library;
 mod mistakes;

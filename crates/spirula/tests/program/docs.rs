@@ -1,0 +1,46 @@
+//! The commands that the README and the manual show give the output that they show.
+
+use std::fs;
+use std::path::Path;
+
+use crate::{Ended, Folder};
+
+/// Runs each command of each `console` block. Lines with a time are not compared.
+fn check_page(page: &str) {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let text = fs::read_to_string(root.join(page)).unwrap().replace(" \\\n", " ");
+    let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let examples: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
+    assert!(!examples.is_empty(), "{page} shows no command");
+    for example in examples {
+        let (command, shown) = example.split_once('\n').unwrap();
+        let arguments =
+            ["spirula ", "cargo run --release -- "].map(|start| command.strip_prefix(start));
+        let mut spirula = Folder::new().command(arguments.into_iter().flatten().next().unwrap());
+        let ended = Ended::from(spirula.current_dir(&root).output().unwrap());
+        let steady = |text: &str| {
+            let varies = |line: &&str| line.ends_with(" ms") || line.contains("slower interpreter");
+            text.lines().filter(|line| !varies(line)).map(str::to_owned).collect::<Vec<_>>()
+        };
+        assert_eq!(steady(&(ended.stderr + &ended.stdout)), steady(shown), "{page}: {command}");
+    }
+}
+
+#[test]
+fn the_readme_is_true() {
+    check_page("README.md");
+}
+
+#[test]
+fn the_manual_is_true() {
+    check_page("docs/running.md");
+}
+
+#[test]
+fn the_example_passes_at_every_subgroup_size() {
+    let job = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/rms-norm");
+    for size in [4, 8, 16, 32, 64, 128] {
+        let mut command = Folder::new().command(&format!("run . --subgroup-size {size}"));
+        Ended::from(command.current_dir(job).output().unwrap()).says(0, &["ok: all 18 elements"]);
+    }
+}
