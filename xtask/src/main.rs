@@ -1,10 +1,14 @@
 //! Development tasks that need more than cargo: run `cargo xtask --help`.
 
+mod bench;
 mod codegen;
 mod conform;
 mod corpus;
 mod fuzz_readers;
 mod peers;
+mod random;
+mod runner;
+mod workloads;
 
 use clap::Parser;
 
@@ -16,6 +20,11 @@ enum Task {
     Conform(conform::Args),
     FuzzReaders(fuzz_readers::Args),
     Peers(peers::Args),
+    Bench(bench::Args),
+    Workloads(workloads::Args),
+    Random(random::Args),
+    #[command(hide = true)]
+    RandomWorker(random::Setup),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -24,5 +33,9 @@ fn main() -> anyhow::Result<()> {
         Task::Conform(args) => conform::run(args),
         Task::FuzzReaders(args) => fuzz_readers::run(args),
         Task::Peers(args) => peers::run(args),
+        Task::Bench(args) => bench::run(args),
+        Task::Workloads(args) => workloads::run(args),
+        Task::Random(args) => random::run(args),
+        Task::RandomWorker(setup) => random::serve(setup),
     }
 }

@@ -44,6 +44,19 @@ pub fn run(Args {}: Args) -> Result<()> {
     Ok(())
 }
 
+/// Makes lavapipe a command's only Vulkan device, with its shader cache off.
+pub fn use_lavapipe(command: &mut Command, threads: Option<u32>) -> Result<()> {
+    let folder = LAVAPIPE.folder()?;
+    let manifest = format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH);
+    command
+        .env("LD_LIBRARY_PATH", folder.join("lib"))
+        .env("VK_DRIVER_FILES", folder.join(manifest))
+        .env("MESA_SHADER_CACHE_DISABLE", "true")
+        .env_remove("SPIRULA_VULKAN_DEVICE")
+        .envs(threads.map(|threads| ("LP_NUM_THREADS", threads.to_string())));
+    Ok(())
+}
+
 impl Peer {
     /// The environment's folder. It is an error if it has not been installed.
     pub fn folder(&self) -> Result<PathBuf> {

@@ -159,9 +159,11 @@ impl Outcome {
             report.results().filter_map(|(buffer, check)| Some(check_json(buffer, check?)));
         let saved: Vec<_> = saved.iter().map(|path| path.display().to_string()).collect();
         let wrote: String = saved.iter().map(|path| format!("wrote {path}\n")).collect();
+        let sizes = report.loaded.buffers.iter().map(|buffer| buffer.contents.bytes.len());
         let json = json!({
             "ok": report.passed(),
             "engine": engine,
+            "buffer_bytes": sizes.sum::<usize>(),
             "checks": checks.collect::<Vec<_>>(),
             "saved": saved,
             "warnings": report.warnings().collect::<Vec<_>>(),

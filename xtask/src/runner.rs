@@ -1,0 +1,158 @@
+//! Runs job files through a release build of `spirula run`.
+
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use tempfile::TempDir;
+use wait4::Wait4;
+
+use crate::peers::{self, TOOLS};
+
+/// What `--engine` calls a Vulkan device. Here that is always lavapipe.
+pub const VULKAN: &str = "vulkan";
+const TIMEOUT_SECONDS: &str = "600";
+
+pub struct Runner {
+    spirula: PathBuf,
+    scratch: TempDir,
+    threads: Option<u32>,
+}
+
+pub struct Job {
+    pub name: String,
+    pub file: PathBuf,
+    /// glslang's output, if the job's kernel is GLSL.
+    compiled: Option<PathBuf>,
+}
+
+/// Why a job did not pass.
+pub struct Stop {
+    pub unsupported: bool,
+    engine: String,
+    reason: String,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+pub struct Measured {
+    pub compile_ms: f64,
+    pub median_ms: f64,
+    pub cpu_ms: f64,
+    pub buffer_bytes: u64,
+    #[serde(skip)]
+    pub peak_bytes: u64,
+}
+
+impl Runner {
+    /// Builds spirula. Every engine then gets this many threads, or one for each core.
+    pub fn new(threads: Option<u32>) -> Result<Self> {
+        let mut build = Command::new(env!("CARGO"));
+        build.args(["build", "--quiet", "--release", "--package", "spirula"]);
+        build
+            .arg("--message-format=json-render-diagnostics")
+            .current_dir(env!("CARGO_MANIFEST_DIR"));
+        let messages = output(&mut build)?;
+        let spirula = serde_json::Deserializer::from_slice(&messages)
+            .into_iter::<serde_json::Value>()
+            .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
+            .context("cargo built no program")?;
+        Ok(Self { spirula, scratch: TempDir::new()?, threads })
+    }
+
+    /// The jobs in a folder, by name: each `NAME.toml` and `NAME/job.toml`.
+    pub fn jobs(&self, folder: &Path) -> Result<Vec<Job>> {
+        let mut jobs = Vec::new();
+        for entry in
+            folder.read_dir().with_context(|| format!("cannot list {}", folder.display()))?
+        {
+            let path = entry?.path();
+            let (name, file) = match path.is_dir() {
+                true => (path.file_name(), path.join("job.toml")),
+                false => (path.file_stem(), path.clone()),
+            };
+            if file.extension().is_some_and(|it| it == "toml") && file.is_file() {
+                let name = name.unwrap_or_default().to_string_lossy().into_owned();
+                let compiled =
+                    self.compile(&file).with_context(|| format!("in {}", file.display()))?;
+                jobs.push(Job { name, file, compiled });
+            }
+        }
+        ensure!(!jobs.is_empty(), "{} holds no NAME.toml or NAME/job.toml", folder.display());
+        jobs.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(jobs)
+    }
+
+    fn compile(&self, job: &Path) -> Result<Option<PathBuf>> {
+        #[derive(Deserialize)]
+        struct Head {
+            kernel: PathBuf,
+        }
+        let Head { kernel } = toml::from_str(&std::fs::read_to_string(job)?)?;
+        if kernel.extension().is_none_or(|extension| extension != "comp") {
+            return Ok(None);
+        }
+        let (_, spirv) =
+            tempfile::Builder::new().suffix(".spv").tempfile_in(&self.scratch)?.keep()?;
+        let mut glslang = Command::new(TOOLS.folder()?.join("bin/glslang"));
+        glslang.args(["--target-env", "vulkan1.3", "-o"]).arg(&spirv);
+        output(glslang.arg(job.with_file_name("").join(kernel)))?;
+        Ok(Some(spirv))
+    }
+
+    pub fn run(&self, job: &Job, engine: &str, flags: &[String]) -> Result<Result<Measured, Stop>> {
+        let mut command = Command::new(&self.spirula);
+        command.arg("run").arg(&job.file).args(["--json", "--engine", engine]).args(flags);
+        command.args(["--timeout", TIMEOUT_SECONDS]);
+        if let Some(kernel) = &job.compiled {
+            command.arg("--kernel").arg(kernel);
+        }
+        if engine == VULKAN {
+            peers::use_lavapipe(&mut command, self.threads)?;
+        } else if let Some(threads) = self.threads {
+            command.args(["--threads", &threads.to_string()]);
+        }
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let ended =
+            command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?.wait4()?;
+        let (stdout, stderr) = (contents(stdout)?, contents(stderr)?);
+        let report: serde_json::Value = serde_json::from_str(&stdout).unwrap_or_default();
+        if ended.status.success() {
+            ensure!(report["engine"] == engine, "{engine} did not start: {}", stderr.trim());
+            let measured = serde_json::from_str(&stdout)?;
+            return Ok(Ok(Measured { peak_bytes: ended.rusage.maxrss, ..measured }));
+        }
+        let unsupported = report["error"]["kind"] == "unsupported";
+        let reason = match report["error"]["message"].as_str() {
+            Some(message) => message.into(),
+            None => format!("{}: {}", ended.status, (stderr + &stdout).trim()),
+        };
+        Ok(Err(Stop { unsupported, engine: engine.into(), reason }))
+    }
+}
+
+impl std::fmt::Display for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let verdict = if self.unsupported { "not supported" } else { "FAILED" };
+        write!(f, "{verdict} on {}: {}", self.engine, self.reason)
+    }
+}
+
+fn contents(mut file: std::fs::File) -> Result<String> {
+    let mut text = String::new();
+    file.rewind()?;
+    file.read_to_string(&mut text)?;
+    Ok(text)
+}
+
+/// The standard output of a command that has to succeed.
+pub fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let done = command.output().with_context(|| format!("cannot run {program}"))?;
+    let said = || {
+        String::from_utf8_lossy(if done.stderr.is_empty() { &done.stdout } else { &done.stderr })
+    };
+    ensure!(done.status.success(), "{program} failed:\n{}", said());
+    Ok(done.stdout)
+}
