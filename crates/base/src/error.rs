@@ -33,6 +33,8 @@ pub struct Place {
     pub line: Option<u32>,
     /// The column in characters, counted from 1.
     pub column: Option<u32>,
+    /// How many characters are meant, from the column on.
+    pub width: Option<u32>,
     /// In a binary module, the instruction, counted from 1.
     pub instruction: Option<u32>,
     /// The text of that line or instruction.
@@ -72,7 +74,7 @@ impl Place {
         self
     }
 
-    /// The bytes of `excerpt` to underline: the word at the column, or else all the text.
+    /// The bytes of `excerpt` to underline: the width or the word at the column, or else all.
     fn underlined(&self, excerpt: &str) -> Range<usize> {
         let Some(column) = self.column else {
             return excerpt.len() - excerpt.trim_start().len()..excerpt.len();
@@ -80,7 +82,25 @@ impl Place {
         let mut starts = excerpt.char_indices().map(|(at, _)| at);
         let start = starts.nth((column as usize).saturating_sub(1)).unwrap_or(excerpt.len());
         let word = &excerpt[start..];
-        start..start + word.find(char::is_whitespace).unwrap_or(word.len())
+        let end = match self.width {
+            Some(width) => word.char_indices().nth(width as usize).map(|(at, _)| at),
+            None => word.find(char::is_whitespace),
+        };
+        start..start + end.unwrap_or(word.len())
+    }
+
+    /// Adds this place to a part of a report.
+    fn show<'a>(&'a self, group: Group<'a>) -> Group<'a> {
+        match self {
+            Self { file, line: Some(line), excerpt: Some(excerpt), .. } => {
+                let underline = AnnotationKind::Primary.span(self.underlined(excerpt));
+                let snippet = Snippet::source(excerpt).path(file).line_start(*line as usize);
+                group.element(snippet.annotation(underline))
+            }
+            _ => group
+                .element(Origin::path(self.to_string()))
+                .elements(self.excerpt.iter().map(|text| Level::NOTE.message(text))),
+        }
     }
 }
 
@@ -107,13 +127,22 @@ struct Details {
     place: Option<Place>,
     notes: Vec<String>,
     help: Option<String>,
+    related: Vec<(String, Place)>,
+    further: Vec<Error>,
 }
 
 impl Error {
     /// An error with no place yet.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        let message = message.to_string();
-        Self(Box::new(Details { kind, message, place: None, notes: Vec::new(), help: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.to_string(),
+            place: None,
+            notes: Vec::new(),
+            help: None,
+            related: Vec::new(),
+            further: Vec::new(),
+        }))
     }
 
     /// See [`ErrorKind::Invalid`].
@@ -154,6 +183,23 @@ impl Error {
         self
     }
 
+    /// Adds another place that has a part in the error, and says what part.
+    pub fn with_related(mut self, part: impl fmt::Display, place: Place) -> Self {
+        self.0.related.push((part.to_string(), place));
+        self
+    }
+
+    /// Adds the errors that were found after this one. Its report shows them all.
+    pub fn followed_by(mut self, further: impl IntoIterator<Item = Self>) -> Self {
+        self.0.further.extend(further);
+        self
+    }
+
+    /// This error and those that follow it.
+    pub fn all(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.0.further)
+    }
+
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -171,25 +217,25 @@ impl Error {
 
     /// The full report, with the offending line underlined.
     pub fn render(&self, color: bool) -> String {
-        let Details { message, place, notes, help, .. } = &*self.0;
-        let mut group = Group::with_title(Level::ERROR.primary_title(message));
-        match place {
-            Some(place @ Place { file, line: Some(line), excerpt: Some(excerpt), .. }) => {
-                let underline = AnnotationKind::Primary.span(place.underlined(excerpt));
-                let snippet = Snippet::source(excerpt).path(file).line_start(*line as usize);
-                group = group.element(snippet.annotation(underline));
-            }
-            Some(place) => {
-                group = group.element(Origin::path(place.to_string()));
-                group = group.elements(place.excerpt.iter().map(|text| Level::NOTE.message(text)));
-            }
-            None => {}
-        }
-        let group = group
+        let reports: Vec<_> = self.all().map(|each| each.report(Level::ERROR, color)).collect();
+        reports.join("\n\n")
+    }
+
+    /// The report of something that did not stop the work.
+    pub fn render_as_warning(&self, color: bool) -> String {
+        self.report(Level::WARNING, color)
+    }
+
+    fn report(&self, level: Level<'static>, color: bool) -> String {
+        let Details { message, place, notes, help, related, .. } = &*self.0;
+        let title = Group::with_title(level.primary_title(message));
+        let main = (place.iter().fold(title, |group, place| place.show(group)))
             .elements(notes.iter().map(|note| Level::NOTE.message(note)))
             .elements(help.iter().map(|help| Level::HELP.message(help)));
+        let related = (related.iter())
+            .map(|(part, place)| place.show(Group::with_title(Level::NOTE.secondary_title(part))));
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group])
+        renderer.render(&[main].into_iter().chain(related).collect::<Vec<_>>())
     }
 }
 
@@ -223,6 +269,17 @@ mod tests {
         assert_eq!(error.to_string(), "job.toml:2:5: unknown word; remove it");
         let report = error.render(false);
         assert!(report.contains("2 | é = wrong value\n  |     ^^^^^\n"), "{report}");
+    }
+
+    #[test]
+    fn a_report_shows_related_places_and_further_errors() {
+        let place = |line| Place::line("k.comp", line, 1).quoting("a+b c\nsecond");
+        let error = Error::invalid("one").at(Place { width: Some(1), ..place(1) });
+        let error = error.with_related("see", place(2)).followed_by([Error::invalid("two")]);
+        let report = error.render(false);
+        for part in ["1 | a+b c\n  | ^\n", "note: see", "2 | second", "\n\nerror: two"] {
+            assert!(report.contains(part), "{report}");
+        }
     }
 
     #[test]
