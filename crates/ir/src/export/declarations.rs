@@ -70,7 +70,6 @@ impl Exporter<'_> {
             let words = [self.ty(ty), id, StorageClass::Input.0];
             self.declarations.add(Opcode::Variable, &words);
             if let Spirv::BuiltIn(built_in) = op.row().spirv {
-                self.requirements.need_row(built_in.row());
                 self.decorate(&[id], Decoration::BuiltIn, &[built_in.0]);
             }
         }
@@ -79,7 +78,6 @@ impl Exporter<'_> {
 
 impl Declarer<'_, '_> {
     fn add(&mut self, opcode: Opcode, results: &[Id], operands: &[u32]) {
-        self.exporter.requirements.need_row(opcode.row());
         self.exporter.declarations.add(opcode, &[results, operands].concat());
     }
 
@@ -124,18 +122,12 @@ impl Declarer<'_, '_> {
     }
 
     fn spell_type(&mut self, ty: TypeId, id: Id) -> (Opcode, Vec<u32>) {
-        let requirements = &mut self.exporter.requirements;
         match self.context.types[ty] {
             Type::Void => (Opcode::TypeVoid, vec![]),
             Type::Bool => (Opcode::TypeBool, vec![]),
-            Type::Int { bits, signed } => {
-                requirements.need_type(Scalar::Int(bits));
-                (Opcode::TypeInt, vec![bits.into(), signed.into()])
-            }
+            Type::Int { bits, signed } => (Opcode::TypeInt, vec![bits.into(), signed.into()]),
             Type::Float(format) => {
                 let encoding = FPEncoding::of(format);
-                requirements.need_type(Scalar::Float(format));
-                requirements.need_row(encoding.and_then(FPEncoding::row));
                 let words = [format.bits.into()].into_iter().chain(encoding.map(|it| it.0));
                 (Opcode::TypeFloat, words.collect())
             }
@@ -143,7 +135,7 @@ impl Declarer<'_, '_> {
                 (Opcode::TypeVector, vec![self.exporter.ty(element), count])
             }
             Type::Vector { element, count } => {
-                requirements.need(Capability::LongVectorEXT);
+                self.exporter.requirements.need(Capability::LongVectorEXT);
                 (Opcode::TypeVectorIdEXT, vec![self.exporter.ty(element), self.length(count)])
             }
             Type::Matrix { column, count } => (
@@ -160,7 +152,6 @@ impl Declarer<'_, '_> {
                 (Opcode::TypeStruct, self.members(&self.context.types.structs[body], id))
             }
             Type::Pointer { class, pointee, .. } => {
-                requirements.need_row(class.row());
                 (Opcode::TypePointer, vec![class.0, self.exporter.ty(pointee)])
             }
             Type::Opaque(ref opaque) => self.opaque(opaque, id),
@@ -258,7 +249,7 @@ impl Declarer<'_, '_> {
 
     fn global(&mut self, id: GlobalId) {
         let (exporter, global) = (&mut *self.exporter, &self.context.globals[id]);
-        let class = self.context.contents(id).0;
+        let (class, contents) = self.context.contents(id);
         let id = exporter.item(Item::Global(id));
         exporter.name(&[id], global.name.as_ref());
         exporter.decorate_all(&[id], &global.decorations);
@@ -267,7 +258,15 @@ impl Declarer<'_, '_> {
             exporter.decorate(&[id], Decoration::Binding, &[descriptor.binding]);
         }
         let mut words = vec![exporter.ty(global.ty), id, class.0];
-        words.extend(global.initializer.map(|constant| exporter.item(Item::Constant(constant))));
+        words.extend(global.initializer.map(|constant| {
+            if class != StorageClass::Workgroup {
+                return exporter.item(Item::Constant(constant));
+            }
+            // Shared memory takes no other spelling of zero.
+            let null = [exporter.ty(contents), exporter.fresh()];
+            exporter.declarations.add(Opcode::ConstantNull, &null);
+            null[1]
+        }));
         let line = exporter.line(global.location);
         line.iter().for_each(|line| exporter.declarations.add(Opcode::Line, line));
         exporter.declarations.add(Opcode::Variable, &words);

@@ -84,7 +84,7 @@ pub(super) fn export_function<'a>(
     code.add(Opcode::Label, &[entry]);
     let ends_line = writer.variables.0.iter().any(|(opcode, _)| *opcode == Opcode::Line);
     code.0.extend(writer.variables.0);
-    code.0.extend(ends_line.then_some((Opcode::NoLine, Vec::new())));
+    code.0.extend(ends_line.then_some((Opcode::NoLine, Default::default())));
     code.0.extend(writer.code.0);
     code.add(Opcode::FunctionEnd, &[]);
 }
@@ -98,7 +98,6 @@ impl<'a> Writer<'_, 'a> {
             None => self.code.add(Opcode::NoLine, &[]),
         }
         self.line = line;
-        self.exporter.requirements.need_row(opcode.row());
         self.code.add(opcode, words);
     }
 

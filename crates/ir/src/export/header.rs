@@ -18,25 +18,37 @@ impl Exporter<'_> {
         module.entry_points.iter().for_each(|entry| self.modes(entry, &mut modes));
         self.declare_all()?;
 
-        let mut head = Section::default();
-        let requirements = &self.requirements;
-        requirements.capabilities.iter().for_each(|it| head.add(Opcode::Capability, &[it.0]));
-        requirements.extensions.iter().for_each(|it| head.add_text(Opcode::Extension, &[], it));
-        self.sets.iter().for_each(|(name, &id)| head.add_text(Opcode::ExtInstImport, &[id], name));
-        head.add(Opcode::MemoryModel, &[module.addressing_model.0, module.memory_model.0]);
+        let mut imports = Section::default();
+        for (name, &id) in &self.sets {
+            imports.add_text(Opcode::ExtInstImport, &[id], name);
+        }
+        imports.add(Opcode::MemoryModel, &[module.addressing_model.0, module.memory_model.0]);
+        // What the rest needs is plain only once it is spelt out, and then goes before it.
+        let meaning = [&imports, &modes, &self.decorations, &self.declarations, &self.code];
+        let draft = self.assemble(&meaning)?;
+        self.requirements.cover(&draft);
+
+        let (mut features, mut entries) = (Section::default(), Section::default());
+        for capability in &self.requirements.capabilities {
+            features.add(Opcode::Capability, &[capability.0]);
+        }
+        for extension in &self.requirements.extensions {
+            features.add_text(Opcode::Extension, &[], extension);
+        }
         for entry in &module.entry_points {
             let start = [ExecutionModel::GLCompute.0, self.functions[entry.function]];
             let words = [&start[..], &encode_string(&entry.name), &self.interface(entry)?].concat();
-            head.add(Opcode::EntryPoint, &words);
+            entries.add(Opcode::EntryPoint, &words);
         }
+        let head = [&features, &imports, &entries, &modes, &self.sources(), &self.names];
+        self.assemble(&[&head[..], &[&self.decorations, &self.declarations, &self.code]].concat())
+    }
 
-        let name = module.file().map_or("module".to_owned(), |place| place.file);
-        let mut spirv = spirv::Module::new(&name, requirements.version);
-        let sources = self.sources();
-        let sections =
-            [head, modes, sources, self.names, self.decorations, self.declarations, self.code];
-        for (opcode, words) in sections.into_iter().flat_map(|section| section.0) {
-            spirv.push(opcode, &words)?;
+    fn assemble(&self, sections: &[&Section]) -> Result<spirv::Module> {
+        let name = self.module.file().map_or("module".to_owned(), |place| place.file);
+        let mut spirv = spirv::Module::new(&name, self.requirements.version);
+        for (opcode, words) in sections.iter().flat_map(|section| &section.0) {
+            spirv.push(*opcode, words)?;
         }
         Ok(spirv)
     }
@@ -86,7 +98,9 @@ impl Exporter<'_> {
 
     fn modes(&mut self, entry: &EntryPoint, section: &mut Section) {
         let function = self.functions[entry.function];
-        match entry.workgroup_size {
+        // This mode stands in for `LocalSize`, which must then be left out.
+        let is_tiled = entry.modes.iter().any(|it| it.mode == ExecutionMode::TileShadingRateQCOM);
+        match entry.workgroup_size.filter(|_| !is_tiled) {
             None => {}
             Some([Size::Fixed(x), Size::Fixed(y), Size::Fixed(z)]) => {
                 section
@@ -117,7 +131,6 @@ impl Exporter<'_> {
         {
             let [x, y, z] = parts.map(|part| self.item(Item::Constant(part)));
             let words = [self.functions[entry.function], ExecutionMode::LocalSizeId.0, x, y, z];
-            self.requirements.need_version(2);
             section.add(Opcode::ExecutionModeId, &words);
         } else if entry.name == entries[0].name {
             let ty = self.context.types.vector(word, 3);

@@ -2,10 +2,10 @@
 
 use spirula_base::Index;
 use spirula_spirv::grammar::Kind as Operand;
-use spirula_spirv::{Capability, Id, Opcode, PackedVectorFormat, StorageClass};
+use spirula_spirv::{Id, Opcode, PackedVectorFormat, StorageClass};
 
 use super::flow::Writer;
-use crate::op::{Piece, Signature, Spirv};
+use crate::op::{Piece, Spirv};
 use crate::reach::Item;
 use crate::{
     ConstantKind, Instruction, Kind, Op, OpaqueOperand, Operation, Scalar, StringId, Type, TypeId,
@@ -95,7 +95,6 @@ impl Writer<'_, '_> {
         if operation.op == Op::Variable {
             return Some(self.local_variable(operation.arguments.first().copied(), ty));
         }
-        self.need_features(operation, ty);
         let words = self.operands(operation);
         let extended = |this: &mut Self, set, start: &[u32]| {
             let words = [&[this.exporter.set(set)], start, &words].concat();
@@ -108,7 +107,6 @@ impl Writer<'_, '_> {
             Spirv::DebugPrintf => {
                 let format = OpaqueOperand::String(StringId::new(operation.literals[0] as usize));
                 let format = self.exporter.operand(format);
-                self.exporter.requirements.extensions.insert("SPV_KHR_non_semantic_info".into());
                 extended(self, "NonSemantic.DebugPrintf", &[1, format])
             }
             Spirv::None => self.packed_dot(operation.op, ty, &words),
@@ -119,37 +117,11 @@ impl Writer<'_, '_> {
         let Some(Ok(pieces)) = operation.pieces() else {
             return operation.arguments.iter().map(|&argument| self.value(argument)).collect();
         };
-        let word = |(slot, piece): (&spirula_spirv::grammar::Slot, Piece)| match piece {
+        let word = |(_, piece)| match piece {
             Piece::Argument(argument) => self.value(argument),
-            Piece::Literal(word) => {
-                if let Operand::Enum(table) = slot.kind {
-                    let requirements = &mut self.exporter.requirements;
-                    table.parts(word).for_each(|part| requirements.need_row(table.row(part)));
-                }
-                word
-            }
+            Piece::Literal(word) => word,
         };
         pieces.into_iter().map(word).collect()
-    }
-
-    /// Notes what the operation's types need, which the grammar does not say.
-    fn need_features(&mut self, operation: &Operation, ty: TypeId) {
-        let op = operation.op;
-        let arguments: Vec<_> = operation.arguments.iter().map(|&it| self.type_of(it)).collect();
-        let (types, requirements) = (&self.exporter.context.types, &mut self.exporter.requirements);
-        let is_whole = |ty| types.part(ty, 0).is_some();
-        if op == Op::Select && is_whole(ty) && !is_whole(arguments[0]) {
-            requirements.need_version(4);
-        }
-        let only_moves = matches!(op, Op::UConvert | Op::SConvert | Op::FConvert)
-            || matches!(op.row().signature, Signature::Structural)
-                && !matches!(op, Op::Bitcast | Op::Select);
-        let numbers = arguments.into_iter().chain([ty]).filter(|&ty| types.pointee(ty).is_none());
-        for scalar in
-            numbers.filter_map(|ty| types.scalar(types.component(ty))).filter(|_| !only_moves)
-        {
-            requirements.need_arithmetic(scalar);
-        }
     }
 
     fn core(
@@ -231,7 +203,6 @@ impl Writer<'_, '_> {
             Op::DotSU8 => Opcode::SUDot,
             _ => unreachable!("{op} needs a spelling"),
         };
-        self.exporter.requirements.need(Capability::DotProductInput4x8BitPacked);
         let (unsigned, format) = (self.unsigned(ty), PackedVectorFormat::PackedVectorFormat4x8Bit);
         let result = self.compute(opcode, unsigned, &[words[0], words[1], format.0]);
         self.retype(result, unsigned, ty)

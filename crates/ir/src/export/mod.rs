@@ -3,6 +3,7 @@
 //! Ids are handed out as functions ask for them, and what they name is declared afterwards.
 
 mod declarations;
+mod features;
 mod flow;
 mod header;
 mod instructions;
@@ -10,6 +11,7 @@ mod requirements;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 use spirula_base::{IndexVec, Location, Result, SourceId, SourceKind};
 use spirula_spirv::grammar::Kind as Operand;
 use spirula_spirv::{self as spirv, Decoration, Id, Opcode, encode_string};
@@ -20,7 +22,7 @@ use crate::{Context, Decorated, FunctionId, Module, Op, OpaqueOperand, TypeId, V
 
 impl Module {
     /// The SPIR-V of a verified module. It declares whatever its instructions need beyond the
-    /// module's own version, capabilities and extensions.
+    /// module's own version, capabilities and extensions, so a front end may leave those empty.
     pub fn export(&self) -> Result<spirv::Module> {
         let mut exporter = Exporter::new(self);
         for (id, function) in self.functions.iter() {
@@ -32,15 +34,15 @@ impl Module {
 
 /// Instructions, each as its opcode and the words after the first.
 #[derive(Default)]
-struct Section(Vec<(Opcode, Vec<u32>)>);
+struct Section(Vec<(Opcode, SmallVec<[u32; 6]>)>);
 
 impl Section {
     fn add(&mut self, opcode: Opcode, words: &[u32]) {
-        self.0.push((opcode, words.to_vec()));
+        self.0.push((opcode, words.into()));
     }
 
     fn add_text(&mut self, opcode: Opcode, words: &[u32], text: &str) {
-        self.0.push((opcode, [words, &encode_string(text)].concat()));
+        self.add(opcode, &[words, &encode_string(text)].concat());
     }
 }
 

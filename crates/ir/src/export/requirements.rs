@@ -1,13 +1,12 @@
-//! The version, capabilities and extensions to declare. Passes bring in instructions and types
-//! that the original module had no need of, and the grammar says what each of those takes.
+//! The version, capabilities and extensions to declare, as far as the grammar tells them.
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashSet;
-use spirula_base::FloatFormat;
-use spirula_spirv::grammar::Row;
-use spirula_spirv::{Capability, Version};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use spirula_spirv::grammar::{Kind, Row, Table};
+use spirula_spirv::{self as spirv, Capability, MemorySemantics, Opcode, Operand, Scope, Version};
 
-use crate::{Module, Scalar};
+use super::features::Features;
+use crate::Module;
 
 pub(super) struct Requirements {
     pub version: Version,
@@ -16,6 +15,9 @@ pub(super) struct Requirements {
     /// Includes those that others imply.
     enabled: FxHashSet<Capability>,
 }
+
+/// Instructions and enumerants, by table and value.
+type Used = indexmap::IndexMap<(*const Table, u32), &'static Row, FxBuildHasher>;
 
 impl Requirements {
     pub fn of(module: &Module) -> Self {
@@ -26,6 +28,7 @@ impl Requirements {
             enabled: FxHashSet::default(),
         };
         module.capabilities.iter().for_each(|&capability| this.enable(capability));
+        this.need(Capability::Shader);
         this
     }
 
@@ -44,7 +47,6 @@ impl Requirements {
         if !self.has(capability) {
             self.capabilities.insert(capability);
             self.enable(capability);
-            capability.row().into_iter().for_each(|row| self.need_availability(row));
         }
     }
 
@@ -52,17 +54,48 @@ impl Requirements {
         self.version = self.version.max(Version::new(1, minor));
     }
 
-    /// What an instruction or an enumerant needs.
-    pub fn need_row(&mut self, row: Option<&Row>) {
-        let Some(row) = row else { return };
-        if !row.capabilities.iter().any(|&capability| self.has(capability)) {
-            let for_shaders = row.capabilities.iter().find(|&&it| it != Capability::Kernel);
-            for_shaders.into_iter().for_each(|&capability| self.need(capability));
+    /// Adds all that the instructions of `draft` need.
+    pub fn cover(&mut self, draft: &spirv::Module) {
+        let (mut used, mut features) = (Used::default(), Features::new(draft));
+        for instruction in draft.instructions() {
+            collect(instruction, &mut used);
+            features.cover(instruction, self);
         }
-        // Otherwise the capability has brought its own extension.
-        if row.capabilities.is_empty() {
-            self.need_availability(row);
+        features.finish(self);
+        // A row that leaves a choice may be content with what another has to have.
+        used.sort_by(|_, a, _, b| a.capabilities.len().cmp(&b.capabilities.len()));
+        used.values().for_each(|row| self.need_one_of(row.capabilities));
+
+        // A capability brings its own extension, except `Shader`.
+        let is_plain = |row: &&Row| matches!(row.capabilities, [] | [Capability::Shader]);
+        let mut rows: Vec<_> = self.capabilities.iter().filter_map(|it| it.row()).collect();
+        rows.extend(used.into_values().filter(is_plain));
+        // Likewise, a later version may make an extension needless.
+        rows.sort_by_key(|row| !row.extensions.is_empty());
+        rows.into_iter().for_each(|row| self.need_availability(row));
+        let is_non_semantic = |it: spirv::Instruction| {
+            it.result_id().and_then(|id| draft.ext_set(id)).is_some_and(|set| set.is_non_semantic())
+        };
+        let mut imports =
+            draft.instructions().take_while(|it| it.opcode() == Opcode::ExtInstImport);
+        if self.version < Version::new(1, 6) && imports.any(is_non_semantic) {
+            self.extensions.insert("SPV_KHR_non_semantic_info".into());
         }
+    }
+
+    /// Prefers a capability of core SPIR-V, and never takes one of OpenCL's.
+    fn need_one_of(&mut self, choices: &[Capability]) {
+        if choices.iter().any(|&capability| self.has(capability)) {
+            return;
+        }
+        let is_for_shaders = |it: &Capability| {
+            let implied = it.row().map_or(&[][..], |row| row.capabilities);
+            !matches!(*it, Capability::Kernel | Capability::Addresses)
+                && !implied.contains(&Capability::Kernel)
+        };
+        let is_extension = |it: &Capability| it.row().is_none_or(|row| row.since.is_none());
+        let best = choices.iter().copied().filter(is_for_shaders).min_by_key(is_extension);
+        best.into_iter().for_each(|capability| self.need(capability));
     }
 
     fn need_availability(&mut self, row: &Row) {
@@ -70,42 +103,45 @@ impl Requirements {
         if is_declared || row.since.is_some_and(|since| since <= self.version) {
             return;
         }
-        match row.extensions.last() {
+        let standard = row.extensions.iter().find(|name| name.starts_with("SPV_KHR_"));
+        match standard.or(row.extensions.last()) {
             Some(&name) => _ = self.extensions.insert(name.to_owned()),
             None => self.version = self.version.max(row.since.unwrap_or(self.version)),
         }
     }
+}
 
-    /// What it takes to compute with a scalar.
-    pub fn need_arithmetic(&mut self, scalar: Scalar) {
-        self.need(match scalar {
-            Scalar::I8 => Capability::Int8,
-            Scalar::I16 => Capability::Int16,
-            Scalar::I64 => Capability::Int64,
-            Scalar::Float(FloatFormat::F16) => Capability::Float16,
-            Scalar::Float(FloatFormat::F64) => Capability::Float64,
-            _ => Capability::Shader,
-        });
-    }
-
-    /// What it takes to declare a scalar, which may be one that is only stored and converted.
-    pub fn need_type(&mut self, scalar: Scalar) {
-        use Capability as Can;
-        let storage = match scalar.bits() {
-            8 => &[
-                Can::StorageBuffer8BitAccess,
-                Can::StoragePushConstant8,
-                Can::WorkgroupMemoryExplicitLayout8BitAccessKHR,
-            ][..],
-            16 => &[
-                Can::StorageBuffer16BitAccess,
-                Can::StoragePushConstant16,
-                Can::WorkgroupMemoryExplicitLayout16BitAccessKHR,
-            ],
-            _ => &[],
-        };
-        if !storage.iter().any(|&capability| self.has(capability)) {
-            self.need_arithmetic(scalar);
+/// Notes the rows of an instruction and of its operands.
+fn collect(instruction: spirv::Instruction, used: &mut Used) {
+    let mut add = |table: &'static Table, value| {
+        for part in table.parts(value) {
+            used.extend(table.row(part).map(|row| ((std::ptr::from_ref(table), part), row)));
+        }
+    };
+    add(Opcode::table(), instruction.opcode().0.into());
+    for (slot, operand) in instruction.operands().with_slots() {
+        match (slot.kind, operand) {
+            (_, Operand::Enumerant(table, value)) => add(table, value),
+            (_, Operand::Opcode(opcode)) => add(Opcode::table(), opcode.0.into()),
+            (_, Operand::Extended(set, number)) => {
+                set.table().into_iter().for_each(|it| add(it, number))
+            }
+            (kind @ (Kind::IdScope | Kind::IdMemorySemantics), Operand::Id(id)) => {
+                let table =
+                    if kind == Kind::IdScope { Scope::table() } else { MemorySemantics::table() };
+                // Front ends set this bit in every barrier, and Vulkan ignores it.
+                let known = !MemorySemantics::AtomicCounterMemory.0;
+                constant(instruction.module(), id)
+                    .into_iter()
+                    .for_each(|it| add(table, it & known));
+            }
+            _ => {}
         }
     }
+}
+
+/// The low word of a plain constant.
+pub(super) fn constant(module: &spirv::Module, id: spirv::Id) -> Option<u32> {
+    let constant = module.definition(id).filter(|it| it.opcode() == Opcode::Constant);
+    constant?.operand_words().first().copied()
 }

@@ -1,7 +1,7 @@
 //! The instructions inside a block.
 
 use smallvec::{SmallVec, smallvec};
-use spirula_base::{Error, Index, Location, Result};
+use spirula_base::{Error, FloatFormat, Index, Location, Result};
 use spirula_spirv::grammar::Class;
 use spirula_spirv::{self as spirv, ExtSet, Glsl, GroupOperation, Id, Opcode, StorageClass};
 
@@ -10,7 +10,8 @@ use super::flow::Body;
 use super::{Input, Word, at, only_loaded, tidy, words};
 use crate::op::{Semantics, Spirv};
 use crate::{
-    Instruction, Kind, Local, Op, Opaque, OpaqueOperand, Operation, Size, Type, TypeId, Value,
+    Instruction, Kind, Local, Op, Opaque, OpaqueOperand, Operation, Scalar, Size, Type, TypeId,
+    Value,
 };
 
 type Out = Vec<Instruction>;
@@ -188,7 +189,9 @@ impl<'a> Body<'_, 'a> {
         let is_opaque = arguments.chain(result).any(|ty| self.module.facts[ty].opaque);
         let is_partitioned = matches!(op.row().semantics, Semantics::Subgroup(_))
             && GroupOperation(from.operand_words()[1]) > GroupOperation::ClusteredReduce;
-        Ok((!is_opaque && !is_partitioned).then_some((op, skipped)))
+        let scalar = result.and_then(|ty| self.module.context.types.scalar(ty));
+        let is_brain_dot = op == Op::Dot && scalar == Some(Scalar::Float(FloatFormat::BF16));
+        Ok((!is_opaque && !is_partitioned && !is_brain_dot).then_some((op, skipped)))
     }
 
     fn phi_variable(&mut self, phi: spirv::Instruction) -> Result<Value> {
