@@ -20,11 +20,10 @@ const FILE_LIMIT: u64 = 256 << 20;
 pub struct Kernel(pub(crate) Arc<spirula_runtime::Kernel>);
 
 impl Kernel {
-    /// Reads a file of SPIR-V, binary or assembly.
+    /// Reads a file of SPIR-V: a binary, assembly or a glslang listing. `-` is standard input.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes = check_language(path).and_then(|()| read_file(path)).map_err(Error)?;
-        Self::from_bytes(&path.display().to_string(), &bytes)
+        let (name, bytes) = read_kernel(path.as_ref()).map_err(Error)?;
+        Self::from_bytes(&name, &bytes)
     }
 
     /// Reads what such a file would hold. Messages call it `name`.
@@ -34,14 +33,7 @@ impl Kernel {
             let module = spirula_ir::Module::import(&spirv)?;
             Ok(Self(Arc::new(spirula_runtime::Kernel { module, spirv: Some(spirv.to_words()) })))
         };
-        let imported = thread::scope(|scope| {
-            let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, import);
-            thread
-                .map_err(cannot_start_thread)?
-                .join()
-                .unwrap_or_else(|why| panic::resume_unwind(why))
-        });
-        imported.map_err(Error)
+        on_deep_stack(import).map_err(Error)
     }
 
     /// Assembles SPIR-V text, as `spirv-as` would. Messages call it `name`.
@@ -55,6 +47,16 @@ impl fmt::Debug for Kernel {
         let entries: Vec<_> = self.0.module.entry_points.iter().map(|entry| &entry.name).collect();
         f.debug_struct("Kernel").field("entry_points", &entries).finish_non_exhaustive()
     }
+}
+
+/// Runs `work` where it can walk a kernel at the nesting limit.
+pub(crate) fn on_deep_stack<T: Send>(
+    work: impl FnOnce() -> spirula_base::Result<T> + Send,
+) -> spirula_base::Result<T> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.map_err(cannot_start_thread)?.join().unwrap_or_else(|why| panic::resume_unwind(why))
+    })
 }
 
 pub(crate) fn cannot_start_thread(cause: std::io::Error) -> spirula_base::Error {
@@ -88,14 +90,22 @@ fn shell_word(path: &Path) -> String {
     shlex::try_quote(&text).unwrap_or_default().into_owned()
 }
 
-pub(crate) fn read_file(path: &Path) -> spirula_base::Result<Vec<u8>> {
+/// What messages call the file at `path`, and the SPIR-V that it holds, in any form.
+pub(crate) fn read_kernel(path: &Path) -> spirula_base::Result<(String, Vec<u8>)> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(FILE_LIMIT + 1).read_to_end(&mut bytes))
-        .map_err(|cause| file_error("read", path, cause))?;
+    let mut read = |input: &mut dyn Read| input.take(FILE_LIMIT + 1).read_to_end(&mut bytes);
+    let (name, outcome) = match path.as_os_str() == "-" {
+        true => ("standard input".to_owned(), read(&mut std::io::stdin())),
+        false => (path.display().to_string(), File::open(path).and_then(|mut it| read(&mut it))),
+    };
+    outcome.map_err(|cause| file_error("read", name.as_ref(), cause))?;
     if bytes.len() as u64 > FILE_LIMIT {
         let error = spirula_base::Error::unsupported("the kernel is past the limit of 256 MiB");
-        return Err(error.at(Place::file(path.display())));
+        return Err(error.at(Place::file(name)));
     }
-    Ok(bytes)
+    // The content decides: SPIRV-Cross, for one, keeps assembly in `.asm.comp` files.
+    if !spirula_spirv::Module::recognizes(&bytes) {
+        check_language(path)?;
+    }
+    Ok((name, bytes))
 }

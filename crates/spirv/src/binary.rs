@@ -9,9 +9,11 @@ const MAGIC: u32 = 0x0723_0203;
 
 /// Whether `bytes` are meant as a binary, even a broken one: text has no zero byte.
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    bytes.starts_with(&MAGIC.to_le_bytes())
-        || bytes.starts_with(&MAGIC.to_be_bytes())
-        || bytes.iter().take(20).any(|&byte| byte == 0)
+    has_magic(bytes) || bytes.iter().take(20).any(|&byte| byte == 0)
+}
+
+pub(crate) fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
 }
 
 impl Module {

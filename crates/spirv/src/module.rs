@@ -6,7 +6,7 @@ use std::ops::Range;
 use spirula_base::{Error, Result, Source, SourceKind};
 
 use crate::operand::{Context, Malformed};
-use crate::text::Text;
+use crate::text::{Text, without_byte_order_mark};
 use crate::{
     AssembleOptions, ExtSet, Header, Id, IdMap, Instruction, NumberType, Opcode, Operand, Operands,
     Version, assembly, binary, listing,
@@ -72,17 +72,24 @@ impl Module {
         Self::read_with(name, bytes, AssembleOptions::default())
     }
 
-    /// As [`Self::read`], with options that apply if `bytes` hold assembly.
+    /// As [`Self::read`], with options. A binary and a listing always keep their ids.
     pub fn read_with(name: &str, bytes: &[u8], options: AssembleOptions) -> Result<Self> {
-        if binary::is_binary(bytes) {
-            return Self::from_bytes(name, bytes);
-        }
-        let text = Text::new(name, bytes)?;
-        if listing::is_listing(&text.bytes) {
-            listing::read(&text)
+        let mut module = if binary::is_binary(bytes) {
+            Self::from_bytes(name, bytes)?
         } else {
-            assembly::assemble(&text, options)
-        }
+            match Text::new(name, bytes)? {
+                text if listing::is_listing(&text.bytes) => listing::read(&text)?,
+                text => assembly::assemble(&text, options)?,
+            }
+        };
+        module.header.version = options.version.unwrap_or(module.header.version);
+        Ok(module)
+    }
+
+    /// Whether `bytes` start as one of the forms of SPIR-V does, and not as another language.
+    pub fn recognizes(bytes: &[u8]) -> bool {
+        let text = without_byte_order_mark(bytes);
+        binary::has_magic(bytes) || assembly::is_assembly(text) || listing::is_listing(text)
     }
 
     pub fn header(&self) -> &Header {

@@ -22,8 +22,7 @@ pub(crate) struct Text<'a> {
 impl<'a> Text<'a> {
     pub fn new(name: &str, bytes: &'a [u8]) -> Result<Self> {
         check_input_size(name, bytes.len())?;
-        let bytes =
-            with_plain_line_ends(bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes));
+        let bytes = with_plain_line_ends(without_byte_order_mark(bytes));
         if bytes.trim_ascii_start().is_empty() {
             return Err(Error::invalid("the file is empty").at(Place::file(name)));
         }
@@ -40,6 +39,10 @@ impl<'a> Text<'a> {
         let column = String::from_utf8_lossy(lines.next().unwrap_or_default()).chars().count() + 1;
         self.source.place(lines.count() as u32 + 1, column as u32)
     }
+}
+
+pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes)
 }
 
 /// Strings may span lines. Where line ends are mixed, a carriage return belongs to its string.

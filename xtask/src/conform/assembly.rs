@@ -6,13 +6,13 @@ use anyhow::Result;
 use spirula_spirv::{AssembleOptions, DisassembleOptions, Module};
 
 use super::{Report, same_text, same_words, words};
-use crate::corpus::{Sample, output, read, tool};
+use crate::corpus::{Corpus, Sample, output, read, tool};
 
 const GENERATOR_WORD: usize = 2;
 const BOUND_WORD: usize = 3;
 const HEADER_WORDS: usize = 5;
 
-pub(super) fn check(report: &mut Report, samples: &[Sample]) {
+pub(super) fn check(report: &mut Report, samples: &[Sample], _: &Corpus) -> Result<()> {
     let named = || samples.iter().map(|sample| (sample.name.as_str(), sample));
     report.count("dis prints what spirv-dis prints", named(), |sample| {
         same_disassembly(&sample.binary)
@@ -37,6 +37,7 @@ pub(super) fn check(report: &mut Report, samples: &[Sample]) {
         original[BOUND_WORD] = original[BOUND_WORD].min(ours[BOUND_WORD]);
         same_words(&ours, &original)
     });
+    Ok(())
 }
 
 /// Whether spirv-as fails to give a module's instructions back from the text of spirv-dis.
@@ -57,11 +58,16 @@ fn disassemble(binary: &[u8], options: DisassembleOptions) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// Compares with no flags, and with all of them.
+/// Compares with no flags, with those that leave things out, and with those that add comments.
 pub(super) fn same_disassembly(binary: &Path) -> Result<()> {
-    for on in [false, true] {
-        let flags = ["--raw-id", "--no-header", "--no-indent"].into_iter().filter(|_| on);
-        let options = DisassembleOptions { raw_id: on, no_header: on, no_indent: on, color: false };
+    let plain = DisassembleOptions::default();
+    let bare = DisassembleOptions { raw_id: true, no_header: true, no_indent: true, ..plain };
+    for (flags, options) in [
+        (&[][..], plain),
+        (&["--raw-id", "--no-header", "--no-indent"], bare),
+        (&["--comment"], DisassembleOptions { comment: true, ..plain }),
+        (&["--comment", "--offsets"], DisassembleOptions { comment: true, offsets: true, ..plain }),
+    ] {
         same_text(
             &disassemble(&read(binary)?, options)?,
             &output(tool("spirv-dis")?.args(flags).arg(binary))?,

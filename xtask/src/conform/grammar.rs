@@ -13,7 +13,7 @@ use spirula_spirv::{ExtSet, FPEncoding, Opcode};
 
 use super::Report;
 use super::assembly::{same_assembly, same_disassembly};
-use crate::corpus::{output, scratch, tool};
+use crate::corpus::{Corpus, Sample, output, scratch, tool};
 
 const PRELUDE: &str = "%uint = OpTypeInt 32 0\n%one = OpConstant %uint 1\n";
 
@@ -35,7 +35,7 @@ const SETS: [&str; 15] = [
     "Arm.ExperimentalMLOperations.1",
 ];
 
-pub(super) fn check(report: &mut Report) -> Result<()> {
+pub(super) fn check(report: &mut Report, _: &[Sample], _: &Corpus) -> Result<()> {
     let mut modules = vec![("core".to_owned(), core())];
     modules.extend(SETS.map(|set| (set.to_owned(), extended(set))));
     modules.extend(FloatFormat::ALL.map(|format| (format.to_string(), floats(format))));

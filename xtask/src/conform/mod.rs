@@ -1,27 +1,45 @@
-//! Compares spirula's SPIR-V tools with SPIRV-Tools and glslang, and counts the agreements.
+//! Compares spirula with its peers over the corpus, and counts the agreements.
 
 mod assembly;
 mod grammar;
 mod listing;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::PossibleValuesParser;
 use rayon::prelude::*;
 
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, Sample};
 
-/// Compare the SPIR-V tools with their peers over a corpus, and fail on a regression
+/// Makes some counts.
+type Part = fn(&mut Report, &[Sample], &Corpus) -> Result<()>;
+
+/// Each part is a module of its own.
+#[rustfmt::skip]
+const PARTS: &[(&str, Part)] = &[
+    ("assembly", assembly::check),
+    ("grammar", grammar::check),
+    ("listing", listing::check),
+];
+
+/// Compare spirula with its peers over a corpus, and fail on a regression
 #[derive(clap::Args)]
 pub struct Args {
+    /// The parts to run [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(PARTS.iter().map(|part| part.0)))]
+    parts: Vec<String>,
     #[command(flatten)]
     corpus: Corpus,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let samples = args.corpus.samples()?;
+pub fn run(Args { parts, corpus }: Args) -> Result<()> {
+    let samples = corpus.samples()?;
     let mut report = Report::default();
-    assembly::check(&mut report, &samples);
-    grammar::check(&mut report)?;
-    listing::check(&mut report, &samples, &args.corpus)?;
+    for &(name, check) in PARTS {
+        if parts.is_empty() || parts.iter().any(|part| part == name) {
+            println!("{name}");
+            check(&mut report, &samples, &corpus).context(name)?;
+        }
+    }
     ensure!(report.regressions == 0, "{} of the counts fell short", report.regressions);
     Ok(())
 }

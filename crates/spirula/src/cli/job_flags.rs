@@ -11,7 +11,7 @@ use super::flag_syntax;
 #[derive(Args)]
 #[group(skip)]
 pub struct JobFlags {
-    /// A job file (.toml, or a folder with job.toml), or a kernel (.spv or .spvasm)
+    /// A job file (.toml, or a folder with job.toml), or a kernel (.spv, .spvasm or a listing)
     job: PathBuf,
     /// Run this kernel instead of the job file's
     #[arg(long, value_name = "FILE", help_heading = HEADING)]

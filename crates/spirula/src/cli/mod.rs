@@ -1,7 +1,10 @@
 //! The command line: one module for each subcommand, and the exit statuses.
 
+mod assemble;
+mod disassemble;
 mod flag_syntax;
 mod job_flags;
+mod module_file;
 mod output;
 mod run;
 mod watch;
@@ -31,7 +34,11 @@ const STATUSES: &str =
 #[derive(Subcommand)]
 enum Command {
     /// Run a kernel, show what it wrote, and compare that with what is expected
-    Run(run::Run),
+    Run(Box<run::Run>),
+    /// Assemble SPIR-V text, or a glslang listing, as spirv-as does
+    As(assemble::Assemble),
+    /// Disassemble a module as spirv-dis does, or write glslang's listing of it
+    Dis(disassemble::Disassemble),
 }
 
 impl Command {
@@ -39,6 +46,8 @@ impl Command {
     fn execute(self) -> Result<u8> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::As(command) => command.execute(),
+            Self::Dis(command) => command.execute(),
         }
     }
 }

@@ -35,8 +35,11 @@ pub fn warning(message: impl Display) {
 }
 
 pub fn error(error: &Error) {
-    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    remark(error.render(io::stderr().is_terminal() && !is_refused));
+    remark(error.render(takes_color(io::stderr())));
+}
+
+pub fn takes_color(stream: impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// What `--json` prints for an error.

@@ -1,5 +1,6 @@
 //! The program and the library, as their users run them.
 
+mod assembly;
 mod docs;
 mod flags;
 mod library;
@@ -63,6 +64,12 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_spirula"));
         command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
         command
+    }
+
+    /// `spirula` with a file of this folder for its standard input.
+    fn piping(&self, input: &str, arguments: &str) -> std::process::Output {
+        let input = fs::File::open(self.0.path().join(input)).unwrap();
+        self.command(arguments).stdin(input).output().unwrap()
     }
 
     fn spirula(&self, arguments: &str) -> Ended {

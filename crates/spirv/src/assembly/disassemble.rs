@@ -2,11 +2,12 @@
 
 use std::io;
 
+use super::comments::Comments;
 use super::friendly::FriendlyNames;
 use super::header;
 use super::print::{BLUE, Printer, write_unknown};
-use crate::Module;
 use crate::text::write_lines;
+use crate::{Instruction, Module, Opcode};
 
 /// How to write assembly. The default is that of spirv-dis.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +18,10 @@ pub struct DisassembleOptions {
     pub no_header: bool,
     /// Starts each line at the margin, instead of lining up the opcodes.
     pub no_indent: bool,
+    /// Ends each line with the instruction's offset in bytes.
+    pub offsets: bool,
+    /// Gives each section a heading, and repeats each decoration beside its target.
+    pub comment: bool,
     /// Uses a terminal's colours.
     pub color: bool,
 }
@@ -48,7 +53,7 @@ impl Module {
             }
         };
         let mut result = Vec::new();
-        write_lines(self, out, |out, instruction| {
+        let mut write_instruction = |out: &mut Vec<u8>, instruction: Instruction<'_>| {
             match instruction.result_id() {
                 _ if instruction.entry.opaque => {
                     indent(out, 0);
@@ -64,6 +69,28 @@ impl Module {
                 None => indent(out, 0),
             }
             printer.operation(out, instruction);
+        };
+        if !(options.offsets || options.comment) {
+            return write_lines(self, out, write_instruction);
+        }
+        let heading = |out: &mut Vec<u8>, title: &str| {
+            out.push(b'\n');
+            indent(out, 0);
+            out.extend(b"; ".iter().chain(title.as_bytes()));
+        };
+        let mut comments = Comments::default();
+        write_lines(self, out, |out, instruction| {
+            if options.comment && instruction.opcode() == Opcode::Function {
+                heading(out, "Function ");
+                names.write(out, instruction.words()[2]);
+                out.push(b'\n');
+            } else if let Some(title) = comments.section(instruction).filter(|_| options.comment) {
+                heading(out, title);
+                out.push(b'\n');
+            }
+            let start = out.len();
+            write_instruction(out, instruction);
+            comments.remark(out, start, instruction, &printer, options);
         })
     }
 }

@@ -1,6 +1,7 @@
 //! SPIR-V assembly, in the syntax of SPIRV-Tools.
 
 mod assemble;
+mod comments;
 mod disassemble;
 mod float;
 mod friendly;

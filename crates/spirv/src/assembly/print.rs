@@ -56,8 +56,14 @@ impl<WriteName: Fn(&mut Vec<u8>, Id)> Printer<WriteName> {
         }
     }
 
+    /// How many bytes of `line` are not colours.
+    pub fn width(&self, line: &[u8]) -> usize {
+        let colors = line.windows(PLAIN.len()).filter(|&code| code == PLAIN.as_bytes()).count();
+        line.len().saturating_sub(usize::from(self.color) * colors * (BLUE.len() + PLAIN.len()))
+    }
+
     #[inline]
-    fn operand(&self, out: &mut Vec<u8>, operand: Operand<'_>) {
+    pub fn operand(&self, out: &mut Vec<u8>, operand: Operand<'_>) {
         out.push(b' ');
         match operand {
             Operand::Id(id) => self.painted(out, YELLOW, |out| (self.write_name)(out, id)),

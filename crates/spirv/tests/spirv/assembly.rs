@@ -4,8 +4,14 @@ use spirula_spirv::*;
 
 use crate::{ASSEMBLY, BINARY, read, refusal};
 
-const BARE: DisassembleOptions =
-    DisassembleOptions { raw_id: true, no_header: true, no_indent: true, color: false };
+const BARE: DisassembleOptions = DisassembleOptions {
+    raw_id: true,
+    no_header: true,
+    no_indent: true,
+    offsets: false,
+    comment: false,
+    color: false,
+};
 
 fn disassemble(module: &Module, options: DisassembleOptions) -> Vec<u8> {
     let mut text = Vec::new();

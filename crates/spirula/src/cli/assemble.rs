@@ -1,0 +1,34 @@
+//! `spirula as`: any form of a module to its binary.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use spirula_base::Result;
+use spirula_spirv::{AssembleOptions, Version};
+
+use super::{STATUSES, module_file};
+
+#[derive(Args)]
+#[command(after_help = STATUSES, args_override_self = true)]
+pub struct Assemble {
+    /// Assembly, a glslang listing or a binary; - is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where to write the binary; - is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "out.spv")]
+    output: PathBuf,
+    /// Sets the SPIR-V version: spv1.3, vulkan1.2 and so on [default: the text's, or else 1.6]
+    #[arg(long, value_name = "ENV", value_parser = Version::of_target)]
+    target_env: Option<Version>,
+    /// Give %7 the id 7. Named ids fill the gaps
+    #[arg(long)]
+    preserve_numeric_ids: bool,
+}
+
+impl Assemble {
+    pub fn execute(self) -> Result<u8> {
+        let Self { file, output, target_env: version, preserve_numeric_ids } = self;
+        let module = module_file::read(&file, AssembleOptions { version, preserve_numeric_ids })?;
+        module_file::write(&output, |out| out.write_all(&module.to_bytes())).map(|()| 0)
+    }
+}

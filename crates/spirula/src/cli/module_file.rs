@@ -1,0 +1,26 @@
+//! The input and the output of the commands that work on one module. `-` is a standard stream.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use spirula_base::Result;
+use spirula_job::file_error;
+use spirula_spirv::{AssembleOptions, Module};
+
+use super::output;
+use crate::kernel::read_kernel;
+
+pub fn read(path: &Path, options: AssembleOptions) -> Result<Module> {
+    let (name, bytes) = read_kernel(path)?;
+    Module::read_with(&name, &bytes, options)
+}
+
+pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    if path.as_os_str() == "-" {
+        let mut stdout = io::stdout().lock();
+        return output::written(contents(&mut stdout).and_then(|()| stdout.flush()));
+    }
+    let written = File::create(path).and_then(|mut file| contents(&mut file));
+    written.map_err(|cause| file_error("write", path, cause))
+}
