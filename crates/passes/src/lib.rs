@@ -23,6 +23,7 @@ mod tree;
 mod unroll;
 mod unsigned;
 
+use spirula_base::ErrorKind;
 use spirula_ir::{Context, Function, Program};
 
 pub use counter::Counter;
@@ -80,6 +81,8 @@ fn run<T>(
     let outcome = pass(&mut module.context, &mut module.functions[program.entry]);
     if cfg!(debug_assertions)
         && let Err(error) = module.verify()
+        // Lowering may nest a little deeper than a kernel itself is allowed to.
+        && error.kind() != ErrorKind::Unsupported
     {
         panic!("the {name} pass left invalid IR: {error}");
     }

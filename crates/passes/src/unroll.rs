@@ -5,8 +5,8 @@ use std::mem;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_ir::op::Semantics;
 use spirula_ir::{
-    Context, Exit, Function, Hint, Instruction, Kind, Label, Local, Locals, Op, Operation, Region,
-    Value,
+    Context, Exit, Function, Hint, Instruction, Kind, Label, Layouts, Local, Locals, Op, Operation,
+    Region, Value,
 };
 use spirula_spirv::Scope;
 
@@ -33,8 +33,8 @@ pub fn unroll(context: &Context, function: &mut Function, room: &mut u64) -> boo
     if survey.counters.is_empty() {
         return false;
     }
-    let source = function.locals.clone();
-    Unroller { context, survey, source, locals: &mut function.locals, room }
+    let (layouts, source) = (Layouts::new(&context.types), function.locals.clone());
+    Unroller { context, layouts, survey, source, locals: &mut function.locals, room }
         .region(&mut function.body)
 }
 
@@ -109,6 +109,7 @@ fn is_bare(test: &Instruction) -> bool {
 
 struct Unroller<'a> {
     context: &'a Context,
+    layouts: Layouts<'a>,
     survey: Survey,
     /// The locals as they were before this pass.
     source: Locals,
@@ -146,12 +147,27 @@ impl Unroller<'_> {
             _ if counter.trips <= FEW_TRIPS => SHORT,
             _ => TINY,
         };
-        let size = counter.trips.saturating_mul(tree::size(body) as u64);
+        let size = counter.trips.saturating_mul(self.weight(body));
         let affordable = size <= budget.min(*self.room);
         if affordable {
             *self.room -= size;
         }
         affordable
+    }
+
+    /// A body's size, in which a variable counts once for each scalar that a copy would need.
+    fn weight(&self, body: &Region) -> u64 {
+        let mut weight = 0;
+        body.walk(&mut |Instruction { results, kind, .. }| {
+            weight += match kind {
+                Kind::Operation(Operation { op: Op::Variable, .. }) => {
+                    let pointee = self.context.types.pointee(self.source.types[results[0]]);
+                    pointee.map_or(1, |(_, ty)| self.layouts.scalar_count(ty))
+                }
+                _ => 1,
+            };
+        });
+        weight
     }
 
     fn has_workgroup_barrier(&self, body: &Region) -> bool {

@@ -62,17 +62,8 @@ impl Simplifier<'_> {
             }
             UMod if b.is_power_of_two() => self.emit_with_constant(BitwiseAnd, a, b - 1),
             IMul => self.product(a, b)?,
-            BitwiseAnd => {
-                let (inner, mask) = self.with_constant(op, a)?;
-                self.emit_with_constant(op, inner, mask & b)
-            }
-            ShiftRightLogical => {
-                let (inner, first) = self.with_constant(op, a)?;
-                match first.checked_add(shift).filter(|&total| total < scalar.bits().into()) {
-                    Some(total) => self.emit_with_constant(op, inner, total),
-                    None => return None,
-                }
-            }
+            BitwiseAnd => self.masked(scalar, a, b)?,
+            ShiftRightLogical => self.shifted(scalar, a, shift)?,
             _ => return None,
         })
     }

@@ -2,6 +2,7 @@
 //!
 //! A value is reused wherever it is visible. Tangled operations are never merged or moved.
 
+mod bounds;
 mod control;
 mod identities;
 mod sums;

@@ -135,3 +135,16 @@ fn a_loop_that_may_not_end_stays() {
     });
     assert_eq!(outline(&program), "loop(if())");
 }
+
+#[test]
+fn unrolling_does_not_multiply_a_large_variable() {
+    let program = check(&[[0; 8]], |c| {
+        c.count(3, Hint::Unroll, |c, _, _| {
+            let array = c.array(10_000);
+            let (array, lane) = (c.variable(array), c.lane());
+            let element = c.at(array, &[lane]);
+            c.output_contents(0, element);
+        });
+    });
+    assert_eq!(operations(&program, Op::Variable).len(), 1);
+}

@@ -193,7 +193,7 @@ fn observe(c: &mut Code, value: Value) {
 
 #[test]
 fn random_kernels_keep_their_results() {
-    for seed in 0..100 {
+    for seed in 0..600 {
         println!("seed {seed}");
         let mut dice = Dice::new(seed);
         flattened(&Code::kernel(|c| {

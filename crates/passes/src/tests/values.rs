@@ -154,3 +154,32 @@ fn a_cheap_choice_becomes_a_select() {
     });
     assert_eq!((outline(&program), operations(&program, Op::Select).len()), (String::new(), 1));
 }
+
+#[test]
+fn quotients_and_remainders_of_a_local_index_share_their_roots() {
+    let place = |index: u32| index / 4 * 100 + index % 4;
+    let offsets = [0, 64, 128];
+    let program = check(&offsets.map(|offset| lanes(|lane| place(lane + offset))), |c| {
+        for (row, offset) in (0..).zip(offsets) {
+            let lane = c.lane();
+            let index = c.math(Op::IAdd, lane, offset);
+            let [quotient, remainder] = [Op::UDiv, Op::UMod].map(|op| c.math(op, index, 4));
+            let start = c.math(Op::IMul, quotient, 100);
+            let place = c.math(Op::IAdd, start, remainder);
+            c.output(row, place);
+        }
+    });
+    for op in [Op::ShiftRightLogical, Op::BitwiseAnd, Op::IMul] {
+        assert_eq!(operations(&program, op).len(), 1, "{op}");
+    }
+}
+
+#[test]
+fn a_sum_that_wraps_is_shifted_whole() {
+    check(&[[0x3fff_ffff, 0x3fff_ffff, 0x3fff_ffff, 0x3fff_ffff, 0, 0, 0, 0]], |c| {
+        let lane = c.lane();
+        let difference = c.math(Op::ISub, lane, 4);
+        let quotient = c.math(Op::UDiv, difference, 4);
+        c.output(0, quotient);
+    });
+}
