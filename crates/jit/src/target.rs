@@ -11,6 +11,8 @@ pub enum Target {
     Avx2,
     /// With the byte and word, doubleword and vector length extensions.
     Avx512,
+    /// And with dot products of bytes.
+    Avx512Vnni,
 }
 
 impl Target {
@@ -25,7 +27,8 @@ impl Target {
                 && has!("avx512cd")
                 && has!("avx512dq")
                 && has!("avx512vl");
-            [(avx2, Self::Avx2), (avx512, Self::Avx512)]
+            let vnni = avx512 && has!("avx512vnni");
+            [(avx2, Self::Avx2), (avx512, Self::Avx512), (vnni, Self::Avx512Vnni)]
                 .into_iter()
                 .filter(|it| it.0)
                 .map(|it| it.1)
@@ -59,7 +62,7 @@ impl Target {
         match self {
             Self::Neon => 16,
             Self::Avx2 => 32,
-            Self::Avx512 => 64,
+            Self::Avx512 | Self::Avx512Vnni => 64,
         }
     }
 
@@ -68,12 +71,26 @@ impl Target {
         (self.vector_bytes() / 4).max(8)
     }
 
-    /// Whether it can store some lanes of a vector of scalars of this size.
+    /// From more registers than this, it is quicker to transpose rows than to pick lanes.
+    pub(crate) fn registers_to_pick_from(self) -> usize {
+        if self.has_mask_registers() { 4 } else { 2 }
+    }
+
+    /// Without them, masked accesses are much slower than plain ones on some processors.
+    pub(crate) fn has_mask_registers(self) -> bool {
+        matches!(self, Self::Avx512 | Self::Avx512Vnni)
+    }
+
+    pub(crate) fn has_byte_dots(self) -> bool {
+        self == Self::Avx512Vnni
+    }
+
+    /// Whether it can load and store some lanes of a vector of scalars of this size.
     pub(crate) fn masks(self, bytes: u32) -> bool {
-        self == Self::Avx512 || (self == Self::Avx2 && bytes >= 4)
+        self.has_mask_registers() || (self == Self::Avx2 && bytes >= 4)
     }
 
     pub(crate) fn scatters(self, bytes: u32) -> bool {
-        self == Self::Avx512 && bytes >= 4
+        self.has_mask_registers() && bytes >= 4
     }
 }

@@ -16,7 +16,11 @@ impl Buffer {
         Memory::check_size(size)?;
         let failed =
             |error| Error::system(format!("cannot allocate a buffer of {size} bytes: {error}"));
-        MmapMut::map_anon(size as usize).map(Self).map_err(failed)
+        let bytes = MmapMut::map_anon(size as usize).map_err(failed)?;
+        // Kernels stride through their buffers, which large pages make faster. It is only advice.
+        #[cfg(target_os = "linux")]
+        let _ = bytes.advise(memmap2::Advice::HugePage);
+        Ok(Self(bytes))
     }
 
     pub fn copy_of(bytes: &[u8]) -> Result<Self> {

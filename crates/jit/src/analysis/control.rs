@@ -168,6 +168,8 @@ impl<'a> Analysis<'a> {
         self.shapes[result] = Some(shape.into());
         self.ranges[result] =
             values.iter().map(|&value| self.range(value)).fold(Range::exactly(0), Range::union);
+        self.possible_bits[result] =
+            values.iter().fold(0, |bits, &value| bits | self.possible_bits(value));
     }
 
     fn visit_exit(&mut self, exit: &'a Exit) {

@@ -6,7 +6,7 @@
 
 use spirula_ir::{Instruction, Kind, Op, Region, Value};
 
-use super::{Agreement, Analysis};
+use super::{Agreement, Analysis, Shape};
 
 /// Rough costs, in instructions for one batch.
 const SCATTERED_LOAD: usize = 3;
@@ -40,10 +40,8 @@ impl Analysis<'_> {
             let (Kind::Operation(operation), &[result]) = (&inner.kind, &inner.results[..]) else {
                 return 0;
             };
-            let shape = self.shape(Value::Local(result));
-            if !shape.invariant || shape.is_affine() {
-                return 0;
-            }
+            let repeats = |shape: &&Shape| shape.invariant && !shape.is_affine();
+            let Some(shape) = self.shapes[result].as_deref().filter(repeats) else { return 0 };
             match operation.op {
                 Op::AccessChain => 0,
                 Op::Load => {

@@ -4,6 +4,7 @@
 //! divergence of every construct. These depend on each other around loops, so the walk starts
 //! from the best case and repeats until nothing gets worse.
 
+mod bits;
 mod control;
 mod interchange;
 mod pointer;
@@ -27,7 +28,7 @@ use spirula_runtime::Interface;
 use spirula_spirv::{Decoration, GroupOperation, MemoryAccess};
 
 pub use control::{Agreement, Construct};
-pub use pointer::{Pointer, Root};
+pub use pointer::{Pointer, Root, Term};
 pub use range::Range;
 pub use shape::Shape;
 pub use storage::{Aliases, LINE_BYTES, Storage, Storages};
@@ -52,6 +53,9 @@ pub struct Analysis<'a> {
     counters: FxHashMap<InstructionKey, Counter>,
     shapes: IndexVec<Local, Option<Rc<Shape>>>,
     ranges: IndexVec<Local, Range>,
+    possible_bits: IndexVec<Local, u64>,
+    /// The bits of all the bytes that are stored in workgroup memory, by where.
+    shared_bits: FxHashMap<Aliases, u8>,
     chains: FxHashMap<Local, Pointer>,
     /// Signed operations whose operands are never negative, with their unsigned twins.
     relaxed: FxHashMap<Local, Op>,
@@ -87,6 +91,8 @@ impl<'a> Analysis<'a> {
             counters: FxHashMap::default(),
             shapes: IndexVec::default(),
             ranges: function.locals.types.table(Range::up_to(u64::MAX)),
+            possible_bits: function.locals.types.table(u64::MAX),
+            shared_bits: FxHashMap::default(),
             chains: FxHashMap::default(),
             relaxed: FxHashMap::default(),
             constructs: FxHashMap::default(),
@@ -207,6 +213,7 @@ impl<'a> Analysis<'a> {
 
     fn visit_operation(&mut self, instruction: &Instruction, operation: &Operation) {
         self.note_write(self.writes(instruction, operation));
+        self.note_stored_bits(operation);
         let &[result] = &instruction.results[..] else { return };
         let Some(scalar) = self.context.types.scalar(self.function.locals.types[result]) else {
             return;
@@ -224,6 +231,7 @@ impl<'a> Analysis<'a> {
             (None, None) => (shape, range),
         };
         self.ranges[result] = range;
+        self.follow_bits(result, operation);
         if operation.op != Op::PtrAccessChain {
             self.shapes[result] = Some(shape.into());
         }

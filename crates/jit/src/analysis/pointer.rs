@@ -50,6 +50,14 @@ impl Pointer {
         storage.size().is_some_and(|size| self.furthest.saturating_add(bytes.into()) <= size)
     }
 
+    /// The one index that decides where in a known memory this points, as it mostly is.
+    pub fn lone_term(&self) -> Option<Term> {
+        match (self.root, &self.terms[..]) {
+            (Root::Fixed(_), &[term]) if (1..Memory::LIMIT).contains(&term.stride) => Some(term),
+            _ => None,
+        }
+    }
+
     /// The values that the address depends on.
     pub fn inputs(&self) -> impl Iterator<Item = Value> {
         let root = match self.root {

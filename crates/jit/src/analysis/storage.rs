@@ -43,7 +43,7 @@ pub enum Storage {
 }
 
 /// A set of groups of memories. Two accesses may overlap only if their sets do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Aliases(u64);
 
 impl Aliases {

@@ -26,6 +26,7 @@ macro_rules! api {
 }
 
 api! {
+    ParseCommandLineOptions(c_int, *const Text, Text);
     ContextCreate() -> Ref;
     ContextDispose(Ref);
     CreateMemoryBufferWithMemoryRangeCopy(Text, usize, Text) -> Ref;

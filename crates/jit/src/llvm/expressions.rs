@@ -88,22 +88,21 @@ impl Printer<'_> {
                 self.cast("zext", &bits, name)
             }
             (Form::MultiplyAddPairs, &[a, b]) => self.multiply_add_pairs(a, b, ty),
+            (Form::DotBytes, &[sum, unsigned, signed]) => {
+                let operands = [sum, unsigned, signed].map(|operand| self.value(operand));
+                self.call(ty, &format!("x86.avx512.vpdpbusd.{}", 8 * ty.bytes()), &operands)
+            }
             (Form::Load { offset, .. }, &[address]) => {
                 let pointer = self.pointer(address, *offset);
                 self.compute(&name, format_args!("load {name}, {pointer}, align 1"))
             }
+            (Form::MaskedLoad { offset }, &[address, mask]) => {
+                let pointer = self.pointer(address, *offset);
+                self.masked_read("load", "p0", pointer, mask, ty)
+            }
             (Form::Gather, &[base, offsets, mask]) => {
-                let arguments = [
-                    self.pointers(base, offsets),
-                    Self::unaligned(),
-                    self.predicate(mask),
-                    self.constant(ty, |_| 0),
-                ];
-                self.call(
-                    ty,
-                    &format!("masked.gather.{}.v{}p0", Self::mangled(ty), ty.lanes),
-                    &arguments,
-                )
+                let pointers = self.pointers(base, offsets);
+                self.masked_read("gather", &format!("v{}p0", ty.lanes), pointers, mask, ty)
             }
             (Form::Get(variable), _) => {
                 self.compute(&name, format_args!("load {name}, ptr %v{}", variable.index()))
@@ -136,6 +135,18 @@ impl Printer<'_> {
         let name = self.type_name(ty);
         let call = self.intrinsic(&name, intrinsic, arguments);
         self.compute(name, format_args!("{call}"))
+    }
+
+    fn masked_read(
+        &mut self,
+        kind: &str,
+        pointer_type: &str,
+        place: Value,
+        mask: Node,
+        ty: Type,
+    ) -> Value {
+        let arguments = [place, Self::unaligned(), self.predicate(mask), self.constant(ty, |_| 0)];
+        self.call(ty, &format!("masked.{kind}.{}.{pointer_type}", Self::mangled(ty)), &arguments)
     }
 
     fn binary(&mut self, instruction: &str, a: &Value, b: &Value) -> Value {
@@ -242,23 +253,25 @@ impl Printer<'_> {
 
     fn multiply_add_pairs(&mut self, a: Node, b: Node, ty: Type) -> Value {
         let operands = [self.value(a), self.value(b)];
-        let intrinsic = match (self.target, ty.lanes) {
-            (Target::Avx512, 16) => Some("x86.avx512.pmaddw.d.512"),
-            (Target::Avx2 | Target::Avx512, 8) => Some("x86.avx2.pmadd.wd"),
-            (Target::Avx2 | Target::Avx512, 4) => Some("x86.sse2.pmadd.wd"),
-            _ => None,
-        };
-        if let Some(intrinsic) = intrinsic {
+        let of_bytes = ty.scalar == Scalar::I16;
+        if self.target != Target::Neon {
+            let intrinsic = match (of_bytes, ty.bytes()) {
+                (true, 16) => "x86.ssse3.pmadd.ub.sw.128",
+                (true, 32) => "x86.avx2.pmadd.ub.sw",
+                (true, _) => "x86.avx512.pmaddubs.w.512",
+                (false, 16) => "x86.sse2.pmadd.wd",
+                (false, 32) => "x86.avx2.pmadd.wd",
+                (false, _) => "x86.avx512.pmaddw.d.512",
+            };
             return self.call(ty, intrinsic, &operands);
         }
-        let [a, b] =
-            operands.map(|operand| self.cast("sext", &operand, shaped("i32", 2 * ty.lanes)));
+        let wide = self.type_name(Type { lanes: 2 * ty.lanes, ..ty });
+        let a = self.cast(if of_bytes { "zext" } else { "sext" }, &operands[0], wide.clone());
+        let b = self.cast("sext", &operands[1], wide);
         let products = self.binary("mul", &a, &b);
-        let [even, odd] = [0, 1].map(|parity| match ty.lanes {
-            1 => self.compute("i32", format_args!("extractelement {products}, i32 {parity}")),
-            lanes => self.permute(&products, &products, self.type_name(ty), lanes, |lane| {
-                2 * lane as u64 + parity
-            }),
+        let [even, odd] = [0, 1].map(|parity| {
+            let from = |lane| 2 * lane as u64 + parity;
+            self.permute(&products, &products, self.type_name(ty), ty.lanes, from)
         });
         self.binary("add", &even, &odd)
     }

@@ -18,9 +18,11 @@ use crate::abi::Entry;
 use crate::target::Target;
 use crate::vector::Code;
 
-/// The vector IR's builder has shared and hoisted already. LLVM's own pipelines add much to the
-/// compile time, and nothing that could be measured to the code.
+/// The vector IR's builder has shared and hoisted already, so LLVM's own pipelines would add much
+/// to the compile time and little to most kernels.
 const PASSES: &CStr = c"function(mem2reg,instsimplify,simplifycfg,early-cse)";
+/// These passes take a third of the back end's time, and the processor reorders anyway.
+const OPTIONS: [&CStr; 3] = [c"-disable-lsr", c"-disable-post-ra", c"-enable-misched=false"];
 const DEFAULT_OPTIMIZATION: i32 = 2;
 const POSITION_INDEPENDENT: i32 = 2;
 const SMALL_CODE_MODEL: i32 = 3;
@@ -68,6 +70,9 @@ impl Llvm {
         let (mut jit, mut target, mut message) = (null_mut(), null_mut(), null());
         // SAFETY: each call gets what the one before gave, or a place for its own result.
         unsafe {
+            let arguments: Vec<_> =
+                [c"spirula"].iter().chain(&OPTIONS).map(|it| it.as_ptr()).collect();
+            (api.ParseCommandLineOptions)(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr());
             api.check((api.OrcCreateLLJIT)(&mut jit, null_mut()))?;
             let triple = CStr::from_ptr((api.OrcLLJITGetTripleString)(jit)).to_owned();
             if (api.GetTargetFromTriple)(triple.as_ptr(), &mut target, &mut message) != 0 {
@@ -94,9 +99,6 @@ impl Llvm {
             self.data_layout, self.triple
         );
         let module = header + &print::module(code, &name, target, &self.host_cpu);
-        if let Ok(path) = std::env::var("SPIRULA_DUMP") {
-            std::fs::write(path, &module).unwrap();
-        }
         let name = CString::new(name).expect("the name has no zero byte");
         let machine = self.emit_object(&module, target).and_then(|object| self.link(object, &name));
         machine.map_err(|problem| {
@@ -111,6 +113,7 @@ impl Llvm {
             // Where gathers are slow, LLVM's substitute is a branch for each lane, which is slower.
             Target::Avx2 => (c"x86-64-v3", c"+fast-gather"),
             Target::Avx512 => (c"x86-64-v4", c""),
+            Target::Avx512Vnni => (c"x86-64-v4", c"+avx512vnni"),
         };
         let (mut module, mut object, mut message) = (null_mut(), null_mut(), null());
         // SAFETY: the references come from this library and are used by this thread alone. The

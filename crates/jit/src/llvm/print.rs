@@ -92,7 +92,7 @@ impl Printer<'_> {
     /// Without mask registers, LLVM packs and unpacks a vector of `i1` at every branch. So there
     /// a boolean lane is 32 bits, all ones or all zeros, as comparisons give and blends take it.
     pub fn has_wide_booleans(&self, ty: Type) -> bool {
-        ty.scalar == Scalar::Bool && ty.lanes > 1 && self.target != Target::Avx512
+        ty.scalar == Scalar::Bool && ty.lanes > 1 && !self.target.has_mask_registers()
     }
 
     /// An `f16` is kept as its bits, which every version of LLVM moves well.

@@ -16,9 +16,7 @@ pub fn first_usable<T>(load: impl Fn(&PathBuf) -> Result<T, String>) -> Result<T
     if let Some(path) =
         env::var_os("SPIRULA_LLVM").filter(|path| !path.is_empty()).map(PathBuf::from)
     {
-        let unusable = |problem| {
-            format!("no libLLVM could be loaded from SPIRULA_LLVM, {}: {problem}", path.display())
-        };
+        let unusable = |problem| format!("SPIRULA_LLVM names no usable libLLVM: {problem}");
         return load(&path)
             .map_err(|problem| Error::unsupported(unusable(problem)).with_help(remedy));
     }

@@ -139,7 +139,9 @@ impl Builder {
 
     /// This batch's value. It is `fixed` if no store to the slot comes before the value's last use.
     pub fn load_slot(&mut self, slot: BatchSlot, fixed: bool) -> Node {
-        let (address, ty) = (self.slot_address(slot), slot.ty.stored());
+        let address = self.slot_address(slot);
+        // LLVM would keep both sides of a cast alive around a loop.
+        let ty = if slot.ty.scalar == Scalar::Bool { slot.ty.stored() } else { slot.ty };
         let stored = match fixed {
             true => self.load_fixed(ty, address, slot.start as usize),
             false => self.load(ty, address, slot.start as i64),
@@ -148,7 +150,8 @@ impl Builder {
     }
 
     pub fn store_slot(&mut self, slot: BatchSlot, value: Node) {
-        let (address, stored) = (self.slot_address(slot), self.stored_form(value));
+        let address = self.slot_address(slot);
+        let stored = if slot.ty.scalar == Scalar::Bool { self.stored_form(value) } else { value };
         self.store(address, slot.start as i64, stored, None);
     }
 

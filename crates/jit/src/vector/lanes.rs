@@ -40,6 +40,11 @@ impl Builder {
             ([_], Form::Shuffle(_), &[scalar]) if self.type_of(scalar).lanes == 1 => {
                 self.spread(scalar, lanes)
             }
+            ([only], Form::Shuffle(inner), operands) if self.depth_of(*only).is_some() => {
+                let (inner, operands) = (inner.clone(), operands.to_vec());
+                let from: &dyn Fn(usize) -> usize = &|lane| inner[picks[lane]].into();
+                self.shuffle(&operands, lanes, from)
+            }
             _ => self.pure(
                 Form::Shuffle(picks.iter().map(|&pick| pick as u16).collect()),
                 sources,
@@ -70,11 +75,19 @@ impl Builder {
         let from = |lane: usize| {
             used.partition_point(|&source| source < picks[lane].0) * width + picks[lane].1
         };
-        if parts.len() == 2 {
-            return self.shuffle(&parts, picks.len(), from);
+        let lanes = picks.len();
+        if parts.len() <= 2 || parts.len() * width <= 2 * lanes {
+            let whole = self.concatenate(&parts);
+            return self.shuffle(&[whole], lanes, from);
         }
-        let whole = self.concatenate(&parts);
-        self.shuffle(&[whole], picks.len(), from)
+        // A tree of shuffles that are no wider than the result.
+        let is_late = |lane: usize| picks[lane].0 >= used[used.len() / 2];
+        let halves = [false, true].map(|late| {
+            let own = |lane: usize| (lane..lanes).chain(0..lane).find(|&it| is_late(it) == late);
+            let picks: Vec<_> = (0..lanes).filter_map(own).map(|lane| picks[lane]).collect();
+            self.pick(sources, &picks)
+        });
+        self.shuffle(&halves, lanes, |lane| usize::from(is_late(lane)) * lanes + lane)
     }
 
     /// Transposes each square of 2 or 4 lanes of as many vectors, by steps that stay inside a

@@ -60,12 +60,21 @@ pub enum Form {
     Reinterpret,
     /// Up to 64 booleans as the low bits of an `i64`.
     Bits,
-    /// Multiplies signed 16-bit lanes and adds neighbours, into half as many lanes of 32 bits.
+    /// Multiplies the lanes of one register and adds neighbours, into lanes twice as wide. The
+    /// operands are signed 16-bit lanes, or unsigned and signed bytes whose sums fit.
     MultiplyAddPairs,
+    /// Adds to each word of one register the dot product of four unsigned and four signed bytes.
+    /// Only if [`Target::has_byte_dots`](crate::target::Target::has_byte_dots).
+    DotBytes,
     /// From its operand plus `offset`. If `fixed`, nothing writes there while the node is in use.
     Load {
         offset: i64,
         fixed: bool,
+    },
+    /// From an address plus `offset` where the mask is set, and elsewhere zero. Only for scalars
+    /// that [`Target::masks`](crate::target::Target::masks) allows.
+    MaskedLoad {
+        offset: i64,
     },
     /// From a base plus each signed offset where the mask is set, and elsewhere zero.
     Gather,

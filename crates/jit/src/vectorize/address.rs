@@ -8,7 +8,7 @@ use spirula_runtime::Memory;
 use super::Vectorizer;
 use super::group::Member;
 use crate::abi::{self, Frame};
-use crate::analysis::{LINE_BYTES, Pointer, Root, Storage};
+use crate::analysis::{LINE_BYTES, Pointer, Root, Storage, Term};
 use crate::vector::{Form, Node, Type};
 
 /// The host memory that a pointer may reach: scalars, or vectors if that differs between lanes.
@@ -36,10 +36,23 @@ impl Vectorizer<'_> {
         proved: bool,
         lanes: usize,
     ) -> Addresses {
-        let (window, mut offsets) = self.locate(pointer, member, proved, lanes);
-        let inside = match proved {
-            true => self.b.constant(Type { scalar: Scalar::Bool, lanes }, 1),
-            false => self.fits(offsets, bytes.into(), window.size),
+        let lone_term = pointer.lone_term();
+        let (window, mut offsets) =
+            self.locate(pointer, member, proved || lone_term.is_some(), lanes);
+        let inside = match (proved, lone_term) {
+            (true, _) => self.b.constant(Type { scalar: Scalar::Bool, lanes }, 1),
+            // Checking the index leaves the offset free to overflow in the lanes that are outside.
+            (false, Some(Term { index, stride })) => {
+                let index = self.index(index, member.shifts[0], lanes);
+                let end = member.constant + u64::from(bytes);
+                let room = self.b.op(Op::IAdd, window.size, stride);
+                let room = self.b.op(Op::UMax, room, end);
+                let room = self.b.op(Op::ISub, room, end);
+                let count = self.b.op(Op::UDiv, room, stride);
+                let count = self.b.convert(Op::UConvert, count, Scalar::I32);
+                self.b.compare(Op::ULessThan, index, count)
+            }
+            (false, None) => self.fits(offsets, bytes.into(), window.size),
         };
         if pointer.is_private() {
             let own = self

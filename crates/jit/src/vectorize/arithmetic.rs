@@ -3,7 +3,7 @@
 use spirula_ir::{Op, Scalar};
 
 use super::Vectorizer;
-use crate::vector::{Form, Node, Type};
+use crate::vector::Node;
 
 impl Vectorizer<'_> {
     pub(super) fn arithmetic(&mut self, op: Op, result: Scalar, operands: &[Node]) -> Node {
@@ -27,9 +27,6 @@ impl Vectorizer<'_> {
                 self.b.convert(Op::UConvert, count, result)
             }
             Op::ConvertFToS | Op::ConvertFToU => self.saturate(op, operands[0], result),
-            Op::DotS8 => self.dot(operands, [true, true]),
-            Op::DotU8 => self.dot(operands, [false, false]),
-            Op::DotSU8 => self.dot(operands, [true, false]),
             _ => self.b.lanewise(op, result, operands),
         }
     }
@@ -107,28 +104,5 @@ impl Vectorizer<'_> {
         let (above, below) =
             (self.b.select(too_high, largest, converted), self.b.select(too_low, least, 0));
         self.b.select(high_enough, above, below)
-    }
-
-    /// Splits each word into its even and its odd bytes, widened to 16 bits, which machines can
-    /// multiply and add in pairs. The split of an operand is shared by all products with it.
-    fn dot(&mut self, operands: &[Node], signed: [bool; 2]) -> Node {
-        let lanes = self.b.type_of(operands[0]).lanes;
-        let width = lanes.min(self.target.vector_bytes() / 4);
-        let parts = (0..lanes).step_by(width).map(|first| {
-            let [a, b] = [0, 1].map(|side| {
-                let words = self.b.shuffle(&[operands[side]], width, |lane| first + lane);
-                let halves = self.b.reinterpret(words, Scalar::I16);
-                let down =
-                    if signed[side] { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical };
-                [self.b.op(Op::ShiftLeftLogical, halves, 8), halves]
-                    .map(|high| self.b.op(down, high, 8))
-            });
-            let ty = Type { scalar: Scalar::I32, lanes: width };
-            let [even, odd] = [0, 1]
-                .map(|parity| self.b.pure(Form::MultiplyAddPairs, &[a[parity], b[parity]], ty));
-            self.b.op(Op::IAdd, even, odd)
-        });
-        let parts: Vec<Node> = parts.collect();
-        self.b.concatenate(&parts)
     }
 }

@@ -1,11 +1,11 @@
-//! Atomics, one lane after another. Only buffers are seen by other threads and need the machine's.
+//! Atomics, mostly one lane after another. Only buffers are seen by other threads and need the machine's.
 
 use spirula_ir::op::Semantics;
-use spirula_ir::{Op, Operation, Scalar};
+use spirula_ir::{Op, Operation, Scalar, Value};
 
 use super::Vectorizer;
 use super::group::Member;
-use crate::analysis::Aliases;
+use crate::analysis::{Aliases, Pointer};
 use crate::vector::{Form, Nesting, Node, Type};
 
 impl Vectorizer<'_> {
@@ -15,17 +15,13 @@ impl Vectorizer<'_> {
         let scalar =
             self.facts.context.types.scalar(pointer.pointee.ty).expect("an atomic is of a scalar");
         let (bytes, ty) = (scalar.bytes(), self.vector_of(scalar).stored());
-        let addresses = self.addresses(
-            &pointer,
-            &Member::at(&pointer),
-            bytes,
-            pointer.is_inside(bytes),
-            ty.lanes,
-        );
-        let absolute = self.absolute(addresses);
-        let low_bits = self.b.op(Op::BitwiseAnd, absolute, u64::from(bytes - 1));
-        let aligned = self.b.compare(Op::IEqual, low_bits, 0);
-        let valid = self.b.op(Op::LogicalAnd, addresses.inside, aligned);
+        if operation.op == Op::AtomicIAdd
+            && self.facts.shape(operation.arguments[0]).is_uniform()
+            && !pointer.is_private()
+        {
+            return self.add_at_once(&pointer, operation.arguments[3]);
+        }
+        let (absolute, valid) = self.atomic_addresses(&pointer, bytes, ty.lanes);
         let mask = self.b.op(Op::LogicalAnd, self.masks.active, valid);
 
         let first_operand = if operation.op == Op::AtomicCompareExchange { 4 } else { 3 };
@@ -48,6 +44,32 @@ impl Vectorizer<'_> {
         let scratch = self.b.scratch();
         let found = self.b.load(ty, scratch, found.start);
         self.b.value_of_stored(found, scalar)
+    }
+
+    /// The addresses, and which of them are inside and aligned.
+    fn atomic_addresses(&mut self, pointer: &Pointer, bytes: u32, lanes: usize) -> (Node, Node) {
+        let addresses =
+            self.addresses(pointer, &Member::at(pointer), bytes, pointer.is_inside(bytes), lanes);
+        let absolute = self.absolute(addresses);
+        let low_bits = self.b.op(Op::BitwiseAnd, absolute, u64::from(bytes - 1));
+        let aligned = self.b.compare(Op::IEqual, low_bits, 0);
+        (absolute, self.b.op(Op::LogicalAnd, addresses.inside, aligned))
+    }
+
+    /// Lanes that all add to one counter need only one trip to it.
+    fn add_at_once(&mut self, pointer: &Pointer, addend: Value) -> Node {
+        let (scalar, lanes) = (self.facts.scalar_of(addend), self.facts.lanes);
+        let addends = self.masked(addend, 0);
+        let sums = self.scan(Op::IAdd, addends, lanes);
+        let (earlier, total) =
+            (self.b.op(Op::ISub, sums, addends), self.b.extract(sums, lanes - 1));
+        let (address, valid) = self.atomic_addresses(pointer, scalar.bytes(), 1);
+        let add = |this: &mut Self| {
+            let is_contended = pointer.aliases.overlap(Aliases::BUFFERS);
+            let old = this.update(Op::AtomicIAdd, scalar, address, &[total], is_contended);
+            vec![this.b.op(Op::IAdd, old, earlier)]
+        };
+        self.either(valid, add, |this| vec![this.b.constant(this.vector_of(scalar), 0)])[0]
     }
 
     fn update(

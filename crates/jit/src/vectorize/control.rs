@@ -143,19 +143,22 @@ impl Vectorizer<'_> {
     }
 
     fn branch(&mut self, condition: Value, arms: [&Region; 2]) -> Result<bool> {
-        let slot = match self.innermost().construct.wide {
-            true => Slot::Common(self.b.declare(Type::one(Scalar::Bool))),
-            false => Slot::Variable(self.b.declare(Type::one(Scalar::Bool))),
-        };
+        let known = self.facts.shape(condition).uniform_constant();
+        let variable = self.b.declare(Type::one(Scalar::Bool));
+        let wide = self.innermost().construct.wide;
+        let slot = if wide { Slot::Common(variable) } else { Slot::Variable(variable) };
         self.assign(&[(slot, 1)], &[condition], Merge::Overwrite);
         let (entered, is_partial) = (self.masks.active, self.start_construct());
         let condition = self.read(slot, false);
-        let mut arm = |region| {
+        let mut arm = |region, taken_on| -> Result<Block> {
             (self.masks.active, self.masks.is_partial) = (entered, is_partial);
             self.b.open(Nesting::Plain);
-            self.region(region).map(|()| self.b.close())
+            if known.is_none_or(|known| known == taken_on) {
+                self.region(region)?;
+            }
+            Ok(self.b.close())
         };
-        let (then, otherwise) = (arm(arms[0])?, arm(arms[1])?);
+        let (then, otherwise) = (arm(arms[0], 1)?, arm(arms[1], 0)?);
         self.b.push(Statement::If { condition, then, otherwise, likely: false });
         Ok(is_partial)
     }

@@ -9,6 +9,7 @@ use crate::analysis::Pointer;
 
 /// Rows are transposed in squares of this side, or of half of it.
 const LONGEST_ROW: usize = 4;
+const WORD_BYTES: usize = 4;
 /// How many instructions ahead a neighbour may be, which keeps the search linear.
 const WINDOW: usize = 96;
 
@@ -157,7 +158,8 @@ impl Vectorizer<'_> {
         let at = |step: i128| {
             near.iter().find(|(_, it)| it.displacement(&first.pointer) == start + step * bytes)
         };
-        let mut row: Vec<_> = (0..).map_while(at).take(LONGEST_ROW).cloned().collect();
+        let in_word = if first.op == Op::Load { WORD_BYTES.div_ceil(bytes as usize) } else { 1 };
+        let mut row: Vec<_> = (0..).map_while(at).take(LONGEST_ROW * in_word).cloned().collect();
         row.truncate(1 << row.len().ilog2());
         row
     }

@@ -58,11 +58,19 @@ impl Vectorizer<'_> {
             return gather_each(self);
         }
         let Some(plan) = self.plan(access) else { return gather_each(self) };
-        self.either(
-            plan.holds,
-            |this| this.load_planned(&plan, access.members.len(), ty),
-            gather_each,
-        )
+        let load_all = |this: &mut Self| this.load_planned(&plan, access.members.len(), ty);
+        if !plan.is_run || !self.target.masks(access.bytes) {
+            return self.either(plan.holds, load_all, gather_each);
+        }
+        let load_some = |this: &mut Self| {
+            let (inside, offset) = (this.inside_of_run(access), plan.spots[0].offset);
+            vec![this.b.pinned(Form::MaskedLoad { offset }, &[plan.origins[0], inside], ty)]
+        };
+        if self.always_masks_runs() {
+            load_some(self)
+        } else {
+            self.either(plan.holds, load_all, load_some)
+        }
     }
 
     pub(super) fn gather(&mut self, addresses: Addresses, ty: Type) -> Node {
@@ -92,16 +100,42 @@ impl Vectorizer<'_> {
         self.b.convert(Op::UConvert, shifted, ty.scalar)
     }
 
+    /// Small scalars are moved as whole words, and a wide batch one register at a time.
     fn load_planned(&mut self, plan: &Plan, members: usize, ty: Type) -> Vec<Node> {
         let bytes = ty.scalar.bytes() as usize;
-        let spots = &plan.spots[..ty.lanes];
+        let in_word = (4 / bytes).clamp(1, members);
+        let word = Scalar::Int((8 * bytes * in_word) as u8);
+        let lanes = ty.lanes.min(self.target.vector_bytes() / word.bytes().min(4) as usize);
+        let parts: Vec<Vec<Node>> = plan.spots[..ty.lanes]
+            .chunks(lanes)
+            .map(|spots| self.load_spots(plan, spots, members / in_word, word))
+            .collect();
+        let member = |member: usize| {
+            let words: Vec<Node> = parts.iter().map(|part| part[member / in_word]).collect();
+            let words = self.b.concatenate(&words);
+            let low =
+                self.b.op(Op::ShiftRightLogical, words, (member % in_word * bytes * 8) as u64);
+            self.b.convert(Op::UConvert, low, ty.scalar)
+        };
+        (0..members).map(member).collect()
+    }
+
+    fn load_spots(
+        &mut self,
+        plan: &Plan,
+        spots: &[Spot],
+        members: usize,
+        scalar: Scalar,
+    ) -> Vec<Node> {
+        let (ty, bytes) = (Type { scalar, lanes: spots.len() }, scalar.bytes() as usize);
         let rows = distinct(spots.iter().copied());
         let needed = distinct(
             rows.iter().flat_map(|row| (0..members).map(|member| row.after(member * bytes))),
         );
         let register = self.target.vector_bytes() / bytes;
         let cover = Cover::cheapest(&needed, bytes, if rows.len() == 1 { 1 } else { register });
-        if members > 1 && rows.len() >= members && cover.lanes * cover.starts.len() > 2 * register {
+        let is_spread = cover.starts.len() > self.target.registers_to_pick_from();
+        if members > 1 && rows.len() >= members && is_spread {
             let columns = self.load_rows(plan, &rows, Type { lanes: members, ..ty });
             let row_of = |lane: usize| rows.partition_point(|&row| row < spots[lane]);
             return columns

@@ -7,6 +7,7 @@ mod address;
 mod arithmetic;
 mod atomic;
 mod control;
+mod dot;
 mod group;
 mod load;
 mod masks;
@@ -17,6 +18,7 @@ mod subgroup;
 
 use std::mem::offset_of;
 
+use rustc_hash::FxHashMap;
 use spirula_base::{IndexVec, Result};
 use spirula_ir::op::Semantics;
 use spirula_ir::{Instruction, Local, Op, Operation, Scalar, Value};
@@ -32,6 +34,7 @@ struct Vectorizer<'a> {
     target: Target,
     b: Builder,
     values: IndexVec<Local, Option<Node>>,
+    dot_sums: FxHashMap<Value, dot::DotSum>,
     group_id: [Node; 3],
     masks: masks::Masks,
     /// The constructs around the instruction being translated, outermost first.
@@ -59,6 +62,7 @@ pub fn vectorize(facts: &Analysis, target: Target) -> Result<(Code, Vec<Format>)
         facts,
         target,
         values: facts.function.locals.types.table(None),
+        dot_sums: FxHashMap::default(),
         group_id: [x.1, y, z],
         masks: masks::Masks::new(&mut b, facts.lanes, workgroup),
         constructs: Vec::new(),
@@ -118,6 +122,9 @@ impl Vectorizer<'_> {
         let shape = self.facts.shape(Value::Local(result));
         if shape.constants().is_some() {
             return None;
+        }
+        if let Some(sum) = self.dot_or_sum(result, operation) {
+            return Some(sum);
         }
         let lanes = self.held_lanes(Value::Local(result));
         let operands: Vec<Node> =

@@ -26,6 +26,8 @@ pub struct Plan {
     pub spots: Vec<Spot>,
     /// Whether the spots are right, and all from the first to the last of each origin is inside.
     pub holds: Node,
+    /// Whether lane follows lane, and the spots of those that are inside are right in any case.
+    pub is_run: bool,
 }
 
 impl Spot {
@@ -75,6 +77,18 @@ impl Vectorizer<'_> {
         }
     }
 
+    /// The lanes of a run that are inside.
+    pub(super) fn inside_of_run(&mut self, access: &Access) -> Node {
+        let (pointer, member) = (&access.pointer, &access.members[0]);
+        self.addresses(pointer, member, access.bytes, false, self.facts.lanes).inside
+    }
+
+    /// Whether a run is better masked always than only where its plan fails. The branch makes a
+    /// kernel take twice as long to compile, and outside its loops that gains nothing.
+    pub(super) fn always_masks_runs(&self) -> bool {
+        self.target.has_mask_registers() && self.loops.len() == 1
+    }
+
     /// Only a 32-bit index keeps its steps on the way to an offset.
     fn index_shape(&self, index: Value) -> Shape {
         let shape = self.facts.shape(index);
@@ -91,6 +105,13 @@ impl Vectorizer<'_> {
         let (pointer, lanes) = (&access.pointer, self.facts.lanes);
         let least_step =
             |shape: &Shape| (0..lanes).map(|lane| shape.step(lane, 0)).min().unwrap_or(0);
+        let is_run = !access.is_inside
+            && !pointer.is_private()
+            && pointer.lone_term().is_some()
+            && access.members.len() == 1
+            && lanes > 1
+            && (0..lanes)
+                .all(|lane| geometry.step(lane, 0) == lane as i64 * i64::from(access.bytes));
         let mut first = access.members[0].displacement(pointer);
         let (window, mut origin) = match pointer.root {
             Root::Held { pointer, physical } => {
@@ -114,7 +135,9 @@ impl Vectorizer<'_> {
             };
             first -= i128::from(shift) * i128::from(term.stride);
             let index = self.index(index, shift, 1);
-            let index = self.b.convert(Op::UConvert, index, Scalar::I64);
+            // A run may start just before its memory.
+            let widen = if is_run { Op::SConvert } else { Op::UConvert };
+            let index = self.b.convert(widen, index, Scalar::I64);
             let bytes = self.b.op(Op::IMul, index, term.stride);
             origin = self.b.op(Op::IAdd, origin, bytes);
         }
@@ -133,7 +156,12 @@ impl Vectorizer<'_> {
             .enumerate()
             .map(|(lane, &offset)| self.spot(access, offset, lane))
             .collect();
-        Some(Plan { origins: vec![self.b.op(Op::IAdd, window.start, origin)], spots, holds })
+        Some(Plan {
+            origins: vec![self.b.op(Op::IAdd, window.start, origin)],
+            spots,
+            holds,
+            is_run,
+        })
     }
 
     /// Checks every lane, and takes each class's origin from its first lane.
@@ -165,7 +193,7 @@ impl Vectorizer<'_> {
                 offset: geometry.step(lane, leader),
             }
         });
-        Some(Plan { origins, spots: spots.collect(), holds: self.b.all(inside) })
+        Some(Plan { origins, spots: spots.collect(), holds: self.b.all(inside), is_run: false })
     }
 
     /// Bets that a buffer's addresses turn out contiguous, as they mostly do.
@@ -191,6 +219,7 @@ impl Vectorizer<'_> {
             origins: vec![self.absolute(Addresses { offsets: first, ..addresses })],
             spots,
             holds: self.b.all(follows),
+            is_run: false,
         })
     }
 

@@ -33,6 +33,9 @@ impl Vectorizer<'_> {
             return scatter_each(self);
         }
         let Some(plan) = self.plan(access) else { return scatter_each(self) };
+        if plan.is_run && self.target.masks(access.bytes) {
+            return self.store_run(access, &plan, values[0]);
+        }
         let mask = self.masks.active;
         if let Some(active) = self.b.constants(mask).map(<[_]>::to_vec) {
             return self.unless_rare(
@@ -60,6 +63,21 @@ impl Vectorizer<'_> {
                 self.unless_rare(usual, store_all, scatter_each);
             }
         }
+    }
+
+    fn store_run(&mut self, access: &Access, plan: &Plan, value: Node) {
+        let (origin, offset, active) = (plan.origins[0], plan.spots[0].offset, self.masks.active);
+        let store_some = |this: &mut Self| {
+            let inside = this.inside_of_run(access);
+            let mask = this.b.op(Op::LogicalAnd, inside, active);
+            this.b.store(origin, offset, value, Some(mask));
+        };
+        if self.always_masks_runs() {
+            return store_some(self);
+        }
+        let all = self.b.all(active);
+        let usual = self.b.op(Op::LogicalAnd, plan.holds, all);
+        self.unless_rare(usual, |this| this.b.store(origin, offset, value, None), store_some);
     }
 
     fn unless_rare(

@@ -9,7 +9,7 @@ use crate::vector::{Node, Type};
 
 impl Vectorizer<'_> {
     /// `value`, with `filler` in the inactive lanes.
-    fn masked(&mut self, value: Value, filler: u64) -> Node {
+    pub(super) fn masked(&mut self, value: Value, filler: u64) -> Node {
         let vector = self.vector(value);
         self.b.select(self.masks.active, vector, filler)
     }
@@ -31,12 +31,12 @@ impl Vectorizer<'_> {
             .expect("subgroups combine with operations that have an identity");
         let values = self.masked(operation.arguments[1], identity);
         let Some(cluster) = self.facts.cluster(operation) else {
-            let inclusive = self.scan(combine, values);
+            let inclusive = self.scan(combine, values, self.facts.subgroup_size);
             if GroupOperation(operation.literals[0]) == GroupOperation::InclusiveScan {
                 return inclusive;
             }
             let identity = self.b.constant(self.vector_of(scalar), identity);
-            return self.move_up(inclusive, 1, identity);
+            return self.move_up(inclusive, 1, identity, self.facts.subgroup_size);
         };
         let reduced = (0..cluster.ilog2()).rev().fold(values, |values, power| {
             let (half, lanes) = (1 << power, self.b.type_of(values).lanes / 2);
@@ -49,10 +49,11 @@ impl Vectorizer<'_> {
         self.spread_clusters(reduced)
     }
 
-    fn scan(&mut self, combine: Op, values: Node) -> Node {
-        let (scalar, size) = (self.b.type_of(values).scalar, self.facts.subgroup_size);
+    /// An inclusive scan of each run of `size` lanes.
+    pub(super) fn scan(&mut self, combine: Op, values: Node, size: usize) -> Node {
+        let scalar = self.b.type_of(values).scalar;
         (0..size.ilog2()).fold(values, |values, power| {
-            let earlier = self.move_up(values, 1 << power, values);
+            let earlier = self.move_up(values, 1 << power, values, size);
             let combined = self.arithmetic(combine, scalar, &[earlier, values]);
             let has_earlier = self.b.constant_lanes(self.vector_of(Scalar::Bool), |lane| {
                 (lane % size >= 1 << power).into()
@@ -61,9 +62,9 @@ impl Vectorizer<'_> {
         })
     }
 
-    /// Moves each subgroup's values up by `distance` lanes, and takes its first lanes from `filler`.
-    fn move_up(&mut self, values: Node, distance: usize, filler: Node) -> Node {
-        let (lanes, size) = (self.facts.lanes, self.facts.subgroup_size);
+    /// Moves each run of `size` values up by `distance` lanes, and takes its first from `filler`.
+    fn move_up(&mut self, values: Node, distance: usize, filler: Node, size: usize) -> Node {
+        let lanes = self.facts.lanes;
         self.b.shuffle(&[values, filler], lanes, |lane| {
             if lane % size >= distance { lane - distance } else { lanes + lane }
         })
