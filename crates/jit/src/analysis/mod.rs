@@ -11,6 +11,8 @@ mod pointer;
 mod range;
 mod shape;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod transfer;
 
 use std::rc::Rc;
