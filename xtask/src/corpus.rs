@@ -29,6 +29,8 @@ pub struct Sample {
     pub assembly: Option<PathBuf>,
     /// What `glslang -H` printed from `// Module Version` on, if the module was written in GLSL.
     pub listing: Option<PathBuf>,
+    /// What glslang or spirv-as was given, apart from the files.
+    pub flags: String,
 }
 
 /// How to build a [`Sample`].
@@ -136,6 +138,7 @@ impl Recipe {
             binary,
             assembly,
             listing: (!self.is_assembly).then_some(listing),
+            flags: self.flags.clone(),
         })
     }
 }

@@ -11,6 +11,8 @@ use anyhow::{Context, Result, ensure};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
+use spirula_info::Info;
+use spirula_job::Job;
 use spirula_spirv::{AssembleOptions, DisassembleOptions, Module};
 
 use crate::corpus::{Corpus, read, scratch};
@@ -37,13 +39,17 @@ enum Reader {
     Binary,
     Assembly,
     Listing,
+    /// Binaries, which go on through the IR's import to `info`
+    Info,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let seeds = seeds(&args)?;
     let (inputs, received) = mpsc::channel::<Vec<u8>>();
     let (answer, answers) = mpsc::channel();
-    std::thread::spawn(move || received.iter().try_for_each(|input| answer.send(exercise(&input))));
+    let exercise = if args.reader == Reader::Info { describe } else { exercise };
+    let work = move || received.iter().try_for_each(|input| answer.send(exercise(&input)));
+    std::thread::spawn(work);
     let memory_limit = peak_memory_kb()? + MEMORY_GROWTH_KB;
     let try_input = |input: Vec<u8>| {
         inputs.send(input)?;
@@ -75,7 +81,7 @@ fn seeds(args: &Args) -> Result<Vec<Vec<u8>>> {
         if binary.len() <= LARGEST_SEED {
             let module = Module::from_bytes(&sample.name, &binary)?;
             seeds.push(match args.reader {
-                Reader::Binary => binary,
+                Reader::Binary | Reader::Info => binary,
                 Reader::Assembly => disassemble(&module, false)?,
                 Reader::Listing => listing(&module)?,
             });
@@ -91,7 +97,7 @@ fn damaged(seeds: &[Vec<u8>], reader: Reader, random: &mut SmallRng) -> Result<V
         0x1p-99999 0x1.8p+128 OpUnknown( OpUnknown(9999,1) Unknown(9999) Bad case é \0";
     let words = WORDS.map(u32::to_le_bytes);
     let odd: Vec<&[u8]> = match reader {
-        Reader::Binary => words.iter().map(|word| &word[..]).collect(),
+        Reader::Binary | Reader::Info => words.iter().map(|word| &word[..]).collect(),
         _ => TOKENS
             .split_inclusive(' ')
             .flat_map(|it| [it, it.trim_end()])
@@ -101,7 +107,7 @@ fn damaged(seeds: &[Vec<u8>], reader: Reader, random: &mut SmallRng) -> Result<V
     let [mut pieces, donor] = [(); 2].map(|()| -> Vec<&[u8]> {
         let seed = seeds.choose(random).map_or(&[][..], |seed| seed);
         match reader {
-            Reader::Binary => seed.chunks(4).collect(),
+            Reader::Binary | Reader::Info => seed.chunks(4).collect(),
             _ => seed
                 .split_inclusive(u8::is_ascii_whitespace)
                 .filter(|&piece| piece != b" ")
@@ -146,10 +152,18 @@ fn exercise(input: &[u8]) -> Result<bool> {
     let options = AssembleOptions { preserve_numeric_ids: true, version: None };
     let again = Module::assemble_with("raw ids", &disassemble(&module, true)?, options)?;
     ensure!(instructions(&again) == instructions(&module), "the assembly lost something");
-    Module::assemble("friendly names", disassemble(&module, false)?)?;
+    let mut friendly = Vec::new();
+    let options = DisassembleOptions { comment: true, offsets: true, ..Default::default() };
+    module.disassemble(&mut friendly, options)?;
+    Module::assemble("friendly names", friendly)?;
     // A listing cannot hold every string, so it may be refused.
     _ = Module::read("listing", &listing(&module)?);
     Ok(true)
+}
+
+fn describe(input: &[u8]) -> Result<bool> {
+    let info = Module::read("input", input).and_then(|module| Info::of(&module, &Job::default()));
+    Ok(info.is_ok_and(|info| !info.to_string().is_empty()))
 }
 
 fn disassemble(module: &Module, raw_id: bool) -> Result<Vec<u8>> {

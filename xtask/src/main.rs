@@ -8,6 +8,7 @@ mod fuzz_readers;
 mod peers;
 mod random;
 mod runner;
+mod speed;
 mod workloads;
 
 use clap::Parser;
@@ -20,6 +21,7 @@ enum Task {
     Conform(conform::Args),
     FuzzReaders(fuzz_readers::Args),
     Peers(peers::Args),
+    Speed(speed::Args),
     Bench(bench::Args),
     Workloads(workloads::Args),
     Random(random::Args),
@@ -33,6 +35,7 @@ fn main() -> anyhow::Result<()> {
         Task::Conform(args) => conform::run(args),
         Task::FuzzReaders(args) => fuzz_readers::run(args),
         Task::Peers(args) => peers::run(args),
+        Task::Speed(args) => speed::run(args),
         Task::Bench(args) => bench::run(args),
         Task::Workloads(args) => workloads::run(args),
         Task::Random(args) => random::run(args),

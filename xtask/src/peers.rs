@@ -7,7 +7,11 @@ use anyhow::{Context, Result, ensure};
 
 /// Install lavapipe, glslang and SPIRV-Tools in your cache folder, with micromamba
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The environments to install [default: both]
+    #[arg(value_parser = [LAVAPIPE.name, TOOLS.name])]
+    names: Vec<String>,
+}
 
 /// A conda environment.
 pub struct Peer {
@@ -33,8 +37,9 @@ pub const LAVAPIPE: Peer = Peer {
 pub const TOOLS: Peer =
     Peer { name: "tools", packages: &["shaderc=2026.3", "glslang=16.6", "spirv-tools=2026.4"] };
 
-pub fn run(Args {}: Args) -> Result<()> {
-    for peer in [LAVAPIPE, TOOLS] {
+pub fn run(Args { names }: Args) -> Result<()> {
+    let is_wanted = |peer: &Peer| names.is_empty() || names.iter().any(|name| name == peer.name);
+    for peer in [LAVAPIPE, TOOLS].into_iter().filter(is_wanted) {
         let folder = peer.location()?;
         if !peer.is_installed(&folder) {
             peer.install(&folder)?;

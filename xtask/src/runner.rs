@@ -48,17 +48,7 @@ pub struct Measured {
 impl Runner {
     /// Builds spirula. Every engine then gets this many threads, or one for each core.
     pub fn new(threads: Option<u32>) -> Result<Self> {
-        let mut build = Command::new(env!("CARGO"));
-        build.args(["build", "--quiet", "--release", "--package", "spirula"]);
-        build
-            .arg("--message-format=json-render-diagnostics")
-            .current_dir(env!("CARGO_MANIFEST_DIR"));
-        let messages = output(&mut build)?;
-        let spirula = serde_json::Deserializer::from_slice(&messages)
-            .into_iter::<serde_json::Value>()
-            .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
-            .context("cargo built no program")?;
-        Ok(Self { spirula, scratch: TempDir::new()?, threads })
+        Ok(Self { spirula: build_spirula()?, scratch: TempDir::new()?, threads })
     }
 
     /// The jobs in a folder, by name: each `NAME.toml` and `NAME/job.toml`.
@@ -137,6 +127,18 @@ impl std::fmt::Display for Stop {
         let verdict = if self.unsupported { "not supported" } else { "FAILED" };
         write!(f, "{verdict} on {}: {}", self.engine, self.reason)
     }
+}
+
+/// Builds the program for release, and says where it is.
+pub fn build_spirula() -> Result<PathBuf> {
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["build", "--quiet", "--release", "--package", "spirula"]);
+    build.arg("--message-format=json-render-diagnostics").current_dir(env!("CARGO_MANIFEST_DIR"));
+    let messages = output(&mut build)?;
+    serde_json::Deserializer::from_slice(&messages)
+        .into_iter::<serde_json::Value>()
+        .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
+        .context("cargo built no program")
 }
 
 fn contents(mut file: std::fs::File) -> Result<String> {

@@ -4,9 +4,9 @@ use std::ffi::CString;
 
 use ash::vk;
 use spirula_base::{Error, Result};
-use spirula_ir::{ConstantKind, Layouts, Module, Scalar, Specialization, Type};
+use spirula_ir::{ConstantKind, Layouts, Module, Scalar, Specialization};
 use spirula_runtime::{Interface, Kernel};
-use spirula_spirv::{Capability, Opcode, StorageClass};
+use spirula_spirv::{Capability, Opcode};
 
 use crate::addresses::Flow;
 
@@ -70,13 +70,7 @@ impl Needs {
     /// In bytes, without padding. Blocks with an explicit layout overlap.
     pub fn shared_size(&self) -> u64 {
         let context = &self.module.context;
-        let layouts = Layouts::new(&context.types);
-        let contents = context.globals.iter().map(|(global, _)| context.contents(global));
-        let shared = contents.filter(|&(class, _)| class == StorageClass::Workgroup);
-        shared.fold(0, |total, (_, ty)| match context.types[ty] {
-            Type::Struct(id) if context.types.structs[id].block => total.max(layouts.size(ty)),
-            _ => total.saturating_add(layouts.size(ty)),
-        })
+        context.shared_bytes(&Layouts::new(&context.types), context.globals.ids())
     }
 }
 

@@ -4,8 +4,9 @@
 //! its own size. Sizes saturate, so an absurd type is merely too large.
 
 use spirula_base::{Index, IndexVec};
+use spirula_spirv::StorageClass;
 
-use crate::{MatrixLayout, Scalar, Type, TypeId, Types};
+use crate::{Context, GlobalId, MatrixLayout, Scalar, Type, TypeId, Types};
 
 /// A type in memory. The layout of a matrix is not in its type but in the member that holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,6 +152,22 @@ impl<'a> Layouts<'a> {
             layout.scalars = self.layout(element).scalars.saturating_mul(count.into());
         }
         self.layouts[ty] = Some(layout);
+    }
+}
+
+impl Context {
+    /// The bytes of shared memory among `globals`, without padding. Blocks overlap.
+    pub fn shared_bytes(
+        &self,
+        layouts: &Layouts,
+        globals: impl IntoIterator<Item = GlobalId>,
+    ) -> u64 {
+        let contents = globals.into_iter().map(|global| self.contents(global));
+        let shared = contents.filter(|&(class, _)| class == StorageClass::Workgroup);
+        shared.fold(0, |total, (_, ty)| match self.is_block(ty) {
+            true => total.max(layouts.size(ty)),
+            false => total.saturating_add(layouts.size(ty)),
+        })
     }
 }
 

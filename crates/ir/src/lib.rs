@@ -34,6 +34,7 @@ mod reach;
 mod specialize;
 mod text;
 mod types;
+mod usage;
 mod verify;
 
 pub use builder::{Builder, Suspended, replace_operations};
@@ -50,3 +51,4 @@ pub use module::{
 pub use op::Op;
 pub use program::{Program, SpecValue, Specialization};
 pub use types::{MatrixLayout, Member, Scalar, Size, Struct, StructId, Type, TypeId, Types};
+pub use usage::{Access, Usage};

@@ -6,7 +6,7 @@ use spirula_base::{Error, Index, IndexVec, Place, Result};
 use crate::reach::{Item, Reach};
 use crate::{
     ConstantId, ConstantKind, Context, EntryPoint, Function, FunctionId, Global, GlobalId, Kind,
-    Mode, Module, Opaque, OpaqueOperand, Operation, Region, Scalar, Size, SpecValue,
+    Mode, Module, Op, Opaque, OpaqueOperand, Operation, Region, Scalar, Size, SpecValue,
     Specialization, Struct, StructId, Type, TypeId, Value, limits, verify::Facts,
 };
 
@@ -18,6 +18,8 @@ struct Copier<'a> {
     facts: Facts,
     choices: &'a Specialization,
     modes: &'a [Mode],
+    /// Whether a size that is out of range stays symbolic, instead of being an error.
+    is_lenient: bool,
     types: FxHashMap<TypeId, TypeId>,
     structs: FxHashMap<StructId, StructId>,
     constants: FxHashMap<ConstantId, ConstantId>,
@@ -41,26 +43,50 @@ impl Module {
         let entry = self.entry_point(choices.entry.as_deref())?;
         let mut used = self.callees_first([entry.function])?;
         used.sort_unstable();
-        let mut reach = Reach::new(&self.context);
-        reach.add_entry_point(entry)?;
-        used.iter().try_for_each(|&function| reach.add_function(&self.functions[function]))?;
+        let copier = Copier::new(&self.context, choices, &entry.modes, &used);
+        let module = self.copy(copier, Reach::new(&self.context), &[entry], &used)?;
+        module.verify().map(|()| module)
+    }
 
-        let mut copier = Copier::new(&self.context, choices, &entry.modes, &used);
+    /// The whole module with its constants fixed, to describe it rather than to run it: every
+    /// entry point, function and global stays, and a size that is out of range stays symbolic.
+    pub fn with_constants(&self, choices: &Specialization) -> Result<Self> {
+        let context = &self.context;
+        let opaque = context.types.iter().filter(|(_, ty)| matches!(ty, Type::Opaque(_)));
+        let mut reach = Reach::new(context);
+        (context.globals.ids().map(Item::Global).chain(opaque.map(|(ty, _)| Item::Type(ty))))
+            .try_for_each(|item| reach.add(item, Default::default()))?;
+        let functions: Vec<_> = self.functions.ids().collect();
+        let copier = Copier { is_lenient: true, ..Copier::new(context, choices, &[], &functions) };
+        let entries: Vec<_> = self.entry_points.iter().collect();
+        self.copy(copier, reach, &entries, &functions).map_err(|error| error.at(self.file()))
+    }
+
+    /// A module of these entry points and functions, what they need, and what `reach` holds.
+    fn copy(
+        &self,
+        mut copier: Copier,
+        mut reach: Reach,
+        entries: &[&EntryPoint],
+        used: &[FunctionId],
+    ) -> Result<Self> {
+        entries.iter().try_for_each(|entry| reach.add_entry_point(entry))?;
+        used.iter().try_for_each(|&function| reach.add_function(&self.functions[function]))?;
         for (item, location) in reach.items() {
             copier.copy(item).map_err(|error| self.context.locate(error, location))?;
         }
-        let entry_points = vec![copier.entry_point(entry)?];
+        let entry_points = entries.iter().map(|entry| copier.entry_point(entry));
+        let entry_points = entry_points.collect::<Result<_>>()?;
         let functions: IndexVec<_, _> =
             used.iter().map(|&function| copier.function(&self.functions[function])).collect();
-        let module = Self {
+        Ok(Self {
             context: copier.new,
             functions,
             entry_points,
             capabilities: self.capabilities.clone(),
             extensions: self.extensions.clone(),
             ..*self
-        };
-        module.verify().map(|()| module)
+        })
     }
 
     /// The entry point with this name, or without a name the only one.
@@ -92,6 +118,7 @@ impl<'a> Copier<'a> {
             facts: Facts::default(),
             choices,
             modes,
+            is_lenient: false,
             types: FxHashMap::default(),
             structs: FxHashMap::default(),
             constants: FxHashMap::default(),
@@ -158,9 +185,17 @@ impl<'a> Copier<'a> {
         *self.structs.entry(old).or_insert_with(|| self.new.types.structs.push(Struct::default()))
     }
 
-    fn size(&self, size: Size, what: &str) -> Result<Size> {
+    fn size(&mut self, size: Size, what: &str) -> Result<Size> {
         let Size::Constant(old) = size else { return Ok(size) };
-        self.new.size(self.constants[&old], what).map_err(|error| match self.inputs(old)[..] {
+        let value = self.constants[&old];
+        let size = self.new.size(value, what);
+        if size.is_err() && self.is_lenient {
+            let (op, arguments, literals) = (Op::CopyObject, vec![value], Vec::new());
+            let symbolic = ConstantKind::Operation { op, arguments, literals };
+            let ty = self.new.constants[value].ty;
+            return Ok(Size::Constant(self.new.constants.intern(ty, symbolic)));
+        }
+        size.map_err(|error| match self.inputs(old)[..] {
             [] => error,
             ref inputs => error
                 .with_note(format!("it depends on {}", inputs.join(" and ")))
@@ -242,7 +277,7 @@ impl<'a> Copier<'a> {
         }
     }
 
-    fn entry_point(&self, old: &EntryPoint) -> Result<EntryPoint> {
+    fn entry_point(&mut self, old: &EntryPoint) -> Result<EntryPoint> {
         let mut entry = EntryPoint { function: self.functions[&old.function], ..old.clone() };
         for size in entry.workgroup_size.iter_mut().flatten() {
             *size = self.size(*size, "the workgroup size")?;

@@ -19,7 +19,6 @@ mod push;
 mod read;
 mod reflect;
 mod save;
-mod usage;
 
 pub use compare::{Comparison, Difference};
 pub use contents::Contents;

@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use spirula_base::{Error, Place, Result};
 use spirula_ir::{
     ConstantKind, Context, Decorated, Descriptor, Layouts, Module, Placed, SpecValue, Type, TypeId,
-    Types, limits,
+    Types, Usage, limits,
 };
 use spirula_runtime::{Binding, Interface};
 use spirula_spirv::{Decoration, StorageClass};
 
-use crate::usage::Usage;
 use crate::{Dtype, unknown};
 
 /// This is read before specialization, so it serves kernels that only a real device can run.
@@ -53,15 +52,12 @@ pub(crate) struct SpecConstant {
 }
 
 impl Reflection {
-    /// Looks at the entry point with this name, or else at all of them.
-    pub fn of(module: &Module, entry: Option<&str>) -> Result<Self> {
+    /// Only what [`Job::specialization`](crate::Job::specialization) needs.
+    pub fn of_choices(module: &Module, entry: Option<&str>) -> Result<Self> {
         let (context, entries) = (&module.context, &module.entry_points);
         if let Some(name) = entry.filter(|name| entries.iter().all(|entry| entry.name != *name)) {
             return Err(unknown("entry point", name, entries.iter().map(|entry| &entry.name)));
         }
-        let chosen = entries.iter().filter(|each| entry.is_none_or(|name| name == each.name));
-        let usage = Usage::of(module, chosen.map(|entry| entry.function));
-        let bindings = Interface::of(module)?.bindings.into_iter();
         let constants =
             context.constants.iter().filter_map(|(key, constant)| match constant.kind {
                 ConstantKind::Spec { id, .. } => Some(SpecConstant {
@@ -71,11 +67,20 @@ impl Reflection {
                 }),
                 _ => None,
             });
+        Ok(Self { constants: constants.collect(), ..Self::default() })
+    }
+
+    /// Looks at the entry point with this name, or else at all of them.
+    pub fn of(module: &Module, entry: Option<&str>) -> Result<Self> {
+        let (context, entries) = (&module.context, &module.entry_points);
+        let choices = Self::of_choices(module, entry)?;
+        let chosen = entries.iter().filter(|each| entry.is_none_or(|name| name == each.name));
+        let usage = Usage::of(module, chosen.map(|entry| entry.function));
+        let bindings = Interface::of(module)?.bindings.into_iter();
         let mut reflection = Self {
             variables: bindings.map(|binding| Variable::new(context, binding, &usage)).collect(),
-            constants: constants.collect(),
-            writes_addresses: usage.writes_addresses,
-            ..Self::default()
+            writes_addresses: usage.of_addresses().writes,
+            ..choices
         };
         let blocks = context
             .globals
@@ -159,7 +164,7 @@ impl Variable {
             names,
             dtypes: dtypes_in(types, block),
             is_used: usage.used.contains(&binding.global),
-            is_written: usage.written.contains(&binding.global) && !is_read_only,
+            is_written: usage.of_global(binding.global).writes && !is_read_only,
             place: binding.place,
         }
     }

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod grammar;
+mod info;
 mod listing;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -19,6 +20,7 @@ const PARTS: &[(&str, Part)] = &[
     ("assembly", assembly::check),
     ("grammar", grammar::check),
     ("listing", listing::check),
+    ("info", info::check),
 ];
 
 /// Compare spirula with its peers over a corpus, and fail on a regression

@@ -9,6 +9,7 @@ mod escape;
 mod flow;
 mod instructions;
 mod lines;
+mod outline;
 mod switch;
 mod tidy;
 

@@ -70,8 +70,7 @@ impl JobFlags {
         if let Some(path) = &self.kernel {
             job.kernel = Some(flag("kernel", path.display()).give(path.clone()));
         }
-        job.entry =
-            self.entry.as_ref().map(|name| flag("entry", name).give(name.clone())).or(job.entry);
+        choose(&mut job, self.entry.as_ref(), &self.spec)?;
         job.groups = self.groups.or(job.groups);
         job.subgroup_size = self
             .subgroup_size
@@ -87,11 +86,6 @@ impl JobFlags {
             job.push.clear();
         }
         job.push.extend(push);
-        for_each("spec", &self.spec, |text, origin| {
-            let constants = flag_syntax::spec(text)?.into_iter();
-            job.spec.extend(constants.map(|(key, value)| (origin.give(key), origin.give(value))));
-            Ok(())
-        })?;
         Ok(job)
     }
 
@@ -127,6 +121,16 @@ impl JobFlags {
         }
         Ok(())
     }
+}
+
+/// Applies `--entry` and `--spec`.
+pub fn choose(job: &mut Job, entry: Option<&String>, spec: &[String]) -> Result<()> {
+    job.entry = entry.map(|name| flag("entry", name).give(name.clone())).or(job.entry.take());
+    for_each("spec", spec, |text, origin| {
+        let constants = flag_syntax::spec(text)?.into_iter();
+        job.spec.extend(constants.map(|(key, value)| (origin.give(key), origin.give(value))));
+        Ok(())
+    })
 }
 
 fn flag(name: &str, value: impl std::fmt::Display) -> Origin {

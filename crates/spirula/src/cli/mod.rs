@@ -3,6 +3,7 @@
 mod assemble;
 mod disassemble;
 mod flag_syntax;
+mod info;
 mod job_flags;
 mod module_file;
 mod output;
@@ -39,6 +40,8 @@ enum Command {
     As(assemble::Assemble),
     /// Disassemble a module as spirv-dis does, or write glslang's listing of it
     Dis(disassemble::Disassemble),
+    /// Say what a kernel needs, reads and writes
+    Info(info::Describe),
 }
 
 impl Command {
@@ -48,6 +51,7 @@ impl Command {
             Self::Run(command) => command.execute(),
             Self::As(command) => command.execute(),
             Self::Dis(command) => command.execute(),
+            Self::Info(command) => command.execute(),
         }
     }
 }

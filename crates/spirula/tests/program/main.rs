@@ -3,6 +3,7 @@
 mod assembly;
 mod docs;
 mod flags;
+mod info;
 mod library;
 mod mistakes;
 mod run;

@@ -1,0 +1,55 @@
+//! `spirula info`: what a kernel needs, reads and writes.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use spirula_base::Result;
+use spirula_info::Info;
+use spirula_job::Job;
+use spirula_spirv::AssembleOptions;
+
+use super::{STATUSES, job_flags, module_file, output, status_of};
+use crate::kernel::on_deep_stack;
+
+#[derive(Args)]
+#[command(after_help = STATUSES, args_override_self = true)]
+pub struct Describe {
+    /// A binary, assembly or a glslang listing; - is standard input
+    file: PathBuf,
+    /// Describe only this entry point
+    #[arg(long, value_name = "NAME", alias = "entry-point")]
+    entry: Option<String>,
+    /// Specialization constants, by id or name: 0=64,1=true
+    #[arg(long, value_name = "ID=VALUE")]
+    spec: Vec<String>,
+    /// Print one JSON object on standard output, and nothing else there
+    #[arg(long)]
+    json: bool,
+}
+
+impl Describe {
+    pub fn execute(self) -> Result<u8> {
+        let info = match on_deep_stack(|| self.info()) {
+            Err(error) if self.json => {
+                output::error(&error);
+                return output::json(&output::failure(&error)).map(|()| status_of(&error));
+            }
+            outcome => outcome?,
+        };
+        if self.json {
+            let mut object = json!(info);
+            object["ok"] = true.into();
+            return output::json(&object).map(|()| 0);
+        }
+        output::print(info.to_string())?;
+        info.warnings.iter().for_each(output::warning);
+        Ok(0)
+    }
+
+    fn info(&self) -> Result<Info> {
+        let mut job = Job::default();
+        job_flags::choose(&mut job, self.entry.as_ref(), &self.spec)?;
+        Info::of(&module_file::read(&self.file, AssembleOptions::default())?, &job)
+    }
+}
