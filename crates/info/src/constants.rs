@@ -1,6 +1,7 @@
 //! Specialization constants.
 
 use serde::Serialize;
+use spirula_base::FloatFormat;
 use spirula_ir::{
     ConstantKind, Context, EntryPoint, Scalar, Size, SpecValue, Specialization, Type,
 };
@@ -52,13 +53,11 @@ fn value(ty: &Type, bits: u64) -> SpecValue {
         Type::Int { bits: width, signed: true } => {
             SpecValue::Int(Scalar::Int(width).signed(bits).into())
         }
-        // The fewest digits that give the same bits: 0.1, not 0.10000000149011612.
-        Type::Float(format) => {
-            let exact = format.decode(bits);
-            let mut rounded =
-                (0..17).filter_map(|digits| format!("{exact:.digits$e}").parse().ok());
-            SpecValue::Float(rounded.find(|&it| format.encode(it) == bits).unwrap_or(exact))
+        // As it was written: 0.1, not 0.10000000149011612.
+        Type::Float(FloatFormat::F32) => {
+            SpecValue::Float(f32::from_bits(bits as u32).to_string().parse().unwrap_or(f64::NAN))
         }
+        Type::Float(format) => SpecValue::Float(format.decode(bits)),
         _ => SpecValue::Int(bits.into()),
     }
 }

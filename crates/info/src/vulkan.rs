@@ -28,9 +28,10 @@ pub struct Vulkan {
 #[derive(Clone, Copy)]
 struct Way {
     needs: Need,
-    /// The minor version that has this way, or else the extension.
+    /// The minor version that has this way without an extension.
     core: Option<u8>,
-    extension: Option<&'static str>,
+    /// The extension that has it, and the least minor version that this depends on.
+    extension: Option<(&'static str, u8)>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,22 +41,23 @@ enum Need {
     Property(&'static str),
 }
 
-const fn way(needs: Need, core: Option<u8>, extension: Option<&'static str>) -> Way {
+const fn way(needs: Need, core: Option<u8>, extension: Option<(&'static str, u8)>) -> Way {
     Way { needs, core, extension }
 }
 
-const LOCAL_SIZE_ID: Way = way(Need::Feature("maintenance4"), Some(3), Some("VK_KHR_maintenance4"));
+const LOCAL_SIZE_ID: Way =
+    way(Need::Feature("maintenance4"), Some(3), Some(("VK_KHR_maintenance4", 1)));
 const ZEROED_SHARED_MEMORY: Way = way(
     Need::Feature("shaderZeroInitializeWorkgroupMemory"),
     Some(3),
-    Some("VK_KHR_zero_initialize_workgroup_memory"),
+    Some(("VK_KHR_zero_initialize_workgroup_memory", 0)),
 );
 const EXTENDED_SUBGROUP_TYPES: Way = way(
     Need::Feature("shaderSubgroupExtendedTypes"),
     Some(2),
-    Some("VK_KHR_shader_subgroup_extended_types"),
+    Some(("VK_KHR_shader_subgroup_extended_types", 1)),
 );
-const SPIRV_1_4: Way = way(Need::Nothing, Some(2), Some("VK_KHR_spirv_1_4"));
+const SPIRV_1_4: Way = way(Need::Nothing, Some(2), Some(("VK_KHR_spirv_1_4", 1)));
 
 impl Vulkan {
     pub(crate) fn of(
@@ -82,15 +84,17 @@ impl Vulkan {
                 None => vulkan.unavailable.push(extension.clone()),
             }
         }
-        let least = |way: &Way| if way.extension.is_some() { 0 } else { way.core.unwrap_or(0) };
+        let least = |way: &Way| way.extension.map(|(_, minor)| minor).or(way.core).unwrap_or(0);
         let for_spirv = [0, 1, 1, 1, 1, 2, 3][usize::from(module.version().minor)];
         let each = demands.iter().filter_map(|ways| ways.iter().map(least).min());
         let minor = each.fold(for_spirv, u8::max);
         for ways in demands {
             let is_core = |way: &&Way| way.core.is_some_and(|core| core <= minor);
-            let by_extension = || ways.iter().find(|way| way.extension.is_some());
+            let by_extension = || ways.iter().find(|way| least(way) <= minor);
             let Some(way) = ways.iter().find(is_core).or_else(by_extension) else { continue };
-            vulkan.extensions.extend(way.extension.filter(|_| !is_core(&way)));
+            vulkan
+                .extensions
+                .extend(way.extension.filter(|_| !is_core(&way)).map(|(name, _)| name));
             match way.needs {
                 Need::Nothing => {}
                 Need::Feature(name) => _ = vulkan.features.insert(name),
