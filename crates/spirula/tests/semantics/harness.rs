@@ -1,20 +1,15 @@
 //! Runs a kernel on every engine, and compares what each did with what a test expects.
 
-use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
+use bytemuck::cast_slice;
 use spirula_base::Result;
-use spirula_interp::Interpreter;
 use spirula_ir::{Descriptor, Module, SpecValue, Specialization};
 use spirula_runtime::{Address, Buffer, Control, Dispatch, Engine, Kernel, Memory, View};
 
 use crate::assembly::{REPORT_WORDS, Source};
-
-pub static ENGINES: LazyLock<Vec<Box<dyn Engine>>> = LazyLock::new(|| {
-    let threads = NonZeroUsize::new(2);
-    vec![Box::new(Interpreter::new(threads).unwrap())]
-});
+use crate::engines::ENGINES;
 
 /// The device address of a test's buffer. They are numbered from 0, as they are added.
 pub fn address(buffer: usize) -> u64 {
@@ -33,14 +28,17 @@ pub struct Test {
 
 /// What one engine did.
 pub struct Outcome {
-    engine: &'static str,
+    pub engine: &'static str,
     /// What each invocation `put`.
     pub reports: Vec<Vec<u64>>,
+    /// For each `column` line, the value in each invocation, or zero where it did not run.
+    pub columns: Vec<Vec<u64>>,
     pub buffers: Vec<Vec<u32>>,
     pub messages: Vec<String>,
 }
 
-pub struct Outcomes(Vec<Outcome>);
+/// The interpreter's comes first.
+pub struct Outcomes(pub Vec<Outcome>);
 
 impl Test {
     /// One invocation of a kernel, in the shorthand of [`crate::assembly`].
@@ -117,47 +115,51 @@ impl Test {
     }
 
     pub fn run(&self) -> Outcomes {
-        let run = |engine: &dyn Engine| {
+        let run = |(name, engine): &'static (String, Box<dyn Engine>)| {
             let messages = Arc::new(Mutex::new(Vec::new()));
             let sink = messages.clone();
             let control =
                 Control::printing(move |message| sink.lock().unwrap().push(message.into()));
-            match self.run_on(engine, &control) {
-                Ok(outcome) => Outcome { messages: messages.lock().unwrap().clone(), ..outcome },
-                Err(error) => panic!("{}: {}", engine.name(), error.render(false)),
+            match self.run_on(&**engine, &control) {
+                Ok(outcome) => {
+                    Outcome { engine: name, messages: messages.lock().unwrap().clone(), ..outcome }
+                }
+                Err(error) => panic!("{name}: {}", error.render(false)),
             }
         };
-        Outcomes(ENGINES.iter().map(|engine| run(&**engine)).collect())
+        Outcomes(ENGINES.iter().map(run).collect())
     }
 
     pub fn run_on(&self, engine: &dyn Engine, control: &Control) -> Result<Outcome> {
-        let spirv = spirula_spirv::Module::assemble("test.spvasm", self.source.complete())?;
+        let invocations = self.groups[0] * self.source.workgroup_size.iter().product::<u32>();
+        let (text, column_count) = self.source.complete(invocations);
+        let spirv = spirula_spirv::Module::assemble("test.spvasm", text)?;
         let kernel = Kernel { module: Module::import(&spirv)?, spirv: None };
         let pipeline = engine.compile(&kernel, &self.specialization)?;
 
-        let invocations = self.groups[0] * self.source.workgroup_size.iter().product::<u32>();
-        let mut reports = Buffer::zeroed(u64::from(invocations) * REPORT_WORDS as u64 * 8)?;
+        let room = |words: u64| Buffer::zeroed(u64::from(invocations) * words * 8);
+        let mut results = [room(REPORT_WORDS as u64)?, room(column_count.into())?];
         let buffers = self.buffers.iter().map(|bytes| Buffer::copy_of(bytes));
         let mut buffers: Vec<_> = buffers.collect::<Result<_>>()?;
-        let (descriptor, buffer) = (Descriptor { set: 1, binding: 0 }, buffers.len());
         let mut views = self.views.clone();
-        views.push(View { descriptor, element: 0, buffer, offset: 0, range: None });
+        for (binding, buffer) in (0..2).zip(buffers.len()..) {
+            let descriptor = Descriptor { set: 1, binding };
+            views.push(View { descriptor, element: 0, buffer, offset: 0, range: None });
+        }
         let mut dispatch =
             Dispatch { groups: self.groups, push: self.push.clone(), buffers: Vec::new(), views };
-        for (index, buffer) in buffers.iter_mut().chain([&mut reports]).enumerate() {
+        for (index, buffer) in buffers.iter_mut().chain(&mut results).enumerate() {
             dispatch.buffers.push((Address::new(address(index))?, Memory::new(buffer)?));
         }
         pipeline.run(&dispatch, control)?;
 
-        let reports: Vec<_> =
-            reports.as_chunks().0.iter().copied().map(u64::from_ne_bytes).collect();
+        let [reports, columns]: [&[u64]; 2] = results.each_ref().map(|bytes| cast_slice(bytes));
         let report = |words: &[u64]| words[1..][..words[0] as usize].to_vec();
-        let words = |buffer: &Buffer| {
-            buffer.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect()
-        };
+        let words = |buffer: &Buffer| cast_slice(buffer).to_vec();
         Ok(Outcome {
             engine: engine.name(),
             reports: reports.chunks(REPORT_WORDS).map(report).collect(),
+            columns: columns.chunks(invocations.max(1) as usize).map(Vec::from).collect(),
             buffers: buffers.iter().map(words).collect(),
             messages: Vec::new(),
         })
@@ -177,6 +179,19 @@ impl Outcomes {
             }
         }
         self
+    }
+
+    /// The columns must hold what `expected` gives for each `%id`, unless that is `None`.
+    #[track_caller]
+    pub fn columns<Row: IntoIterator<Item = Option<u64>>>(self, expected: impl Fn(u64) -> Row) {
+        for Outcome { engine, columns, .. } in &self.0 {
+            for id in 0..columns[0].len() {
+                let row = Vec::from_iter(expected(id as u64));
+                let actual =
+                    columns.iter().zip(&row).map(|(all, wanted)| wanted.and(Some(all[id])));
+                assert_eq!(Vec::from_iter(actual), row, "invocation {id} on {engine}");
+            }
+        }
     }
 
     #[track_caller]

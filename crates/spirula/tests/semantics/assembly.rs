@@ -6,8 +6,9 @@
 //! - pointers: `%Function_u32`, `%StorageBuffer_Block`.
 //!
 //! `%lane` is the local invocation index, and `%id` counts invocations along x through all
-//! workgroups. Four kinds of line stand for several instructions:
+//! workgroups. Five kinds of line stand for several instructions:
 //! - `put TYPE %value` adds a scalar's bits to what the invocation reports;
+//! - `column TYPE %value` writes them to a column of their own instead, which compiles faster;
 //! - `%value = get CLASS TYPE %base INDEX...` loads through an access chain;
 //! - `set CLASS TYPE %value %base INDEX...` stores through one;
 //! - `show CLASS TYPE %base INDEX...` is a `get` and a `put`.
@@ -21,7 +22,8 @@ const CAPABILITIES: &str = "Shader Int8 Int16 Int64 Float16 Float64 Int64Atomics
     StorageBuffer8BitAccess StorageBuffer16BitAccess PhysicalStorageBufferAddresses VariablePointers
     RuntimeDescriptorArray ShaderNonUniform StorageBufferArrayNonUniformIndexing
     AtomicFloat32AddEXT AtomicFloat64AddEXT AtomicFloat32MinMaxEXT AtomicFloat64MinMaxEXT
-    GroupNonUniformArithmetic GroupNonUniformBallot GroupNonUniformShuffle GroupNonUniformClustered";
+    GroupNonUniformArithmetic GroupNonUniformBallot GroupNonUniformShuffle GroupNonUniformClustered
+    GroupNonUniformVote GroupNonUniformShuffleRelative GroupNonUniformQuad";
 
 const EXTENSIONS: &str = "KHR_8bit_storage KHR_physical_storage_buffer KHR_non_semantic_info
     EXT_descriptor_indexing EXT_shader_atomic_float_add EXT_shader_atomic_float_min_max";
@@ -91,12 +93,16 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn complete(&self) -> String {
-        let mut sections = Sections::default();
+    /// Also gives the number of columns, each of which has room for `invocations`.
+    pub fn complete(&self, invocations: u32) -> (String, u32) {
+        let mut sections = Sections { invocations, ..Sections::default() };
         let reports = array_block("Reports", "u64", 8)
             + "%reports = OpVariable %StorageBuffer_Reports StorageBuffer
                OpDecorate %reports DescriptorSet 1
-               OpDecorate %reports Binding 0";
+               OpDecorate %reports Binding 0
+               %columns = OpVariable %StorageBuffer_Reports StorageBuffer
+               OpDecorate %columns DescriptorSet 1
+               OpDecorate %columns Binding 1";
         for line in [DECLARATIONS, &reports, &self.declarations].into_iter().flat_map(str::lines) {
             sections.declare(line.trim());
         }
@@ -105,19 +111,22 @@ impl Source {
             names.split_whitespace().map(|name| format!("{prefix}{name}{suffix}\n")).collect()
         };
         let [x, y, z] = self.workgroup_size;
-        let Sections { features, strings, annotations, globals, variables, code, .. } = sections;
+        let Sections { features, modes, strings, annotations, globals, variables, code, .. } =
+            &sections;
         let (minor, interface) =
-            if self.old { (3, "%local_index %group_id") } else { (6, &*variables) };
-        format!(
+            if self.old { (3, "%local_index %group_id") } else { (6, &**variables) };
+        let text = format!(
             "; SPIR-V\n; Version: 1.{minor}\n{}{features}{}\
              %printf = OpExtInstImport \"NonSemantic.DebugPrintf\"\n\
+             %glsl = OpExtInstImport \"GLSL.std.450\"\n\
              OpMemoryModel PhysicalStorageBuffer64 GLSL450\n\
              OpEntryPoint GLCompute %main \"main\" {interface}\n\
              OpExecutionMode %main LocalSize {x} {y} {z}\n\
-             {strings}{annotations}{globals}{code}",
+             {modes}{strings}{annotations}{globals}{code}",
             list("OpCapability ", CAPABILITIES, ""),
             list("OpExtension \"SPV_", EXTENSIONS, "\""),
-        )
+        );
+        (text, sections.columns)
     }
 
     fn code(&self) -> String {
@@ -160,6 +169,7 @@ impl Source {
 #[derive(Default)]
 struct Sections {
     features: String,
+    modes: String,
     strings: String,
     annotations: String,
     globals: String,
@@ -167,6 +177,8 @@ struct Sections {
     code: String,
     declared: HashSet<String>,
     temporaries: u32,
+    columns: u32,
+    invocations: u32,
 }
 
 impl Sections {
@@ -174,6 +186,7 @@ impl Sections {
         let section = match line.split_whitespace().collect::<Vec<_>>()[..] {
             [] => return,
             ["OpCapability" | "OpExtension", ..] => &mut self.features,
+            ["OpExecutionMode", ..] => &mut self.modes,
             ["OpDecorate" | "OpMemberDecorate", ..] => &mut self.annotations,
             [_, "=", "OpString", ..] => &mut self.strings,
             [name, ref rest @ ..] => {
@@ -206,12 +219,20 @@ impl Sections {
         };
         let lines = match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["put", "u64", value] => format!("{new} = OpFunctionCall %void %put {value}"),
-            ["put", "bool", value] => {
-                format!("{new} = OpSelect %u64 {value} %u64_1 %u64_0\nput u64 {new}")
+            ["column", "u64", value] => {
+                self.columns += 1;
+                format!(
+                    "{new} = OpIAdd %u32 %id %u32_{}
+                     set StorageBuffer u64 {value} %columns %u32_0 {new}",
+                    (self.columns - 1) * self.invocations
+                )
             }
-            ["put", ty, value] => match ty.split_at(1) {
-                ("u", _) => format!("{new} = OpUConvert %u64 {value}\nput u64 {new}"),
-                (_, bits) => format!("{new} = OpBitcast %u{bits} {value}\nput u{bits} {new}"),
+            [keep @ ("put" | "column"), ty, value] => match ty.split_at(1) {
+                ("b", _) => {
+                    format!("{new} = OpSelect %u64 {value} %u64_1 %u64_0\n{keep} u64 {new}")
+                }
+                ("u", _) => format!("{new} = OpUConvert %u64 {value}\n{keep} u64 {new}"),
+                (_, bits) => format!("{new} = OpBitcast %u{bits} {value}\n{keep} u{bits} {new}"),
             },
             [value, "=", "get", class, ty, ref path @ ..] => {
                 format!(

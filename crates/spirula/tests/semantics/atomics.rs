@@ -179,3 +179,36 @@ fn a_workgroup_can_wait_for_the_one_before_it() {
     .run()
     .reports(|id| [(0..id).sum()]);
 }
+
+#[test]
+fn increments_and_decrements_give_the_old_value() {
+    Test::new(
+        array_block("Counts", "u32", 4) + &variable("counts", "StorageBuffer", "Counts", 0),
+        "%count = OpInBoundsAccessChain %StorageBuffer_u32 %counts %u32_0 %lane
+         %a = OpAtomicIIncrement %u32 %count %u32_1 %u32_0
+         %b = OpAtomicIIncrement %u32 %count %u32_1 %u32_0
+         %c = OpAtomicIDecrement %u32 %count %u32_1 %u32_0
+         put u32 %a\nput u32 %b\nput u32 %c",
+    )
+    .bind(0, [u32::MAX])
+    .run()
+    .reports(|_| [u32::MAX.into(), 0, 1])
+    .leaves(0, [0]);
+}
+
+#[test]
+fn an_atomic_on_halves_adds_to_each() {
+    Test::new(
+        variable("sum", "Workgroup", "f16x2", 0),
+        "%start = OpCompositeConstruct %f16x2 %f16_1 %f16_2
+         %step = OpCompositeConstruct %f16x2 %f16_2 %f16_m1
+         OpStore %sum %start
+         %old = OpAtomicFAddEXT %f16x2 %sum %u32_2 %u32_0 %step
+         %new = OpLoad %f16x2 %sum
+         %old_bits = OpBitcast %u32 %old
+         %new_bits = OpBitcast %u32 %new
+         put u32 %old_bits\nput u32 %new_bits",
+    )
+    .run()
+    .reports(|_| [0x4000_3C00, 0x3C00_4200]);
+}

@@ -6,7 +6,8 @@ use spirula_base::ErrorKind;
 use spirula_runtime::Control;
 
 use crate::assembly::when;
-use crate::harness::{ENGINES, Test};
+use crate::engines::ENGINES;
+use crate::harness::Test;
 
 #[test]
 fn active_invocations_print_in_order() {
@@ -32,7 +33,7 @@ fn a_format_that_does_not_suit_its_arguments_is_refused() {
         "%format = OpString \"%f\"",
         "%printed = OpExtInst %void %printf 1 %format %lane",
     );
-    for engine in ENGINES.iter() {
+    for (_, engine) in ENGINES.iter() {
         let error = test.run_on(&**engine, &Control::default()).err().expect("an error");
         assert!(error.message().contains("`%f` does not suit argument 1"), "{error}");
         assert!(error.place().is_some());
@@ -52,7 +53,7 @@ fn an_endless_loop_can_be_cancelled() {
          %end = OpLabel",
     )
     .groups(4, 8);
-    for engine in ENGINES.iter() {
+    for (_, engine) in ENGINES.iter() {
         let (sender, started) = mpsc::channel();
         let control = Control::printing(move |_| _ = sender.send(()));
         let result = std::thread::scope(|scope| {

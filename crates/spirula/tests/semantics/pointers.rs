@@ -184,3 +184,20 @@ fn a_function_returns_a_pointer_into_workgroup_memory() {
     .run()
     .reports(|id| [id ^ 7, id / 8 * 8 + 5]);
 }
+
+#[test]
+fn pointers_into_one_array_compare_and_subtract() {
+    Test::new(
+        "%Vectors = OpTypeArray %u32x3 %u32_8\n".to_owned()
+            + &variable("vectors", "Workgroup", "Vectors", 0),
+        "%a = OpAccessChain %Workgroup_u32x3 %vectors %lane
+         %b = OpAccessChain %Workgroup_u32x3 %vectors %u32_5
+         %difference = OpPtrDiff %u32 %a %b
+         %equal = OpPtrEqual %bool %a %b
+         %unequal = OpPtrNotEqual %bool %a %b
+         put u32 %difference\nput bool %equal\nput bool %unequal",
+    )
+    .lanes(8)
+    .run()
+    .reports(|lane| [(lane as u32).wrapping_sub(5).into(), (lane == 5).into(), (lane != 5).into()]);
+}
