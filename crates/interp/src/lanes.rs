@@ -9,8 +9,10 @@ use crate::mask::Mask;
 pub struct Lanes {
     varies: bool,
     common: u64,
+    /// Whether `each` is full of `common`.
+    is_spread: bool,
     /// Allocated when first needed, and then kept.
-    each: Vec<u64>,
+    each: Box<[u64]>,
 }
 
 /// What some [`Lanes`] hold.
@@ -28,26 +30,58 @@ impl Lanes {
 
     #[inline]
     pub fn fill(&mut self, bits: u64) {
+        self.is_spread &= self.common == bits;
         (self.varies, self.common) = (false, bits);
+    }
+
+    /// Makes [`Self::each`] valid. A constant is spread out only once.
+    #[inline]
+    pub fn spread(&mut self, width: usize) {
+        if !(self.varies | self.is_spread) {
+            self.spread_anew(width);
+        }
+    }
+
+    #[inline(never)]
+    fn spread_anew(&mut self, width: usize) {
+        let bits = self.common;
+        self.overwrite(width).fill(bits);
+        (self.varies, self.is_spread) = (false, true);
+    }
+
+    /// A value for each lane, if they vary or have been [spread](Self::spread).
+    #[inline]
+    pub fn each(&self) -> &[u64] {
+        &self.each
     }
 
     /// The lanes, to be written. What they held is lost.
     #[inline]
     pub fn overwrite(&mut self, width: usize) -> &mut [u64] {
-        self.varies = true;
+        (self.varies, self.is_spread) = (true, false);
         if self.each.is_empty() {
-            self.each = vec![0; width];
+            self.each = vec![0; width].into();
         }
         &mut self.each
+    }
+
+    /// As [`Self::overwrite`], for lanes that are away until [`Self::give_back`].
+    #[inline]
+    pub fn lend(&mut self, width: usize) -> Box<[u64]> {
+        self.overwrite(width);
+        std::mem::take(&mut self.each)
+    }
+
+    #[inline]
+    pub fn give_back(&mut self, each: Box<[u64]>) {
+        self.each = each;
     }
 
     /// The lanes, to be changed.
     #[inline]
     pub fn edit(&mut self, width: usize) -> &mut [u64] {
-        if let Bits::Uniform(bits) = self.bits() {
-            self.overwrite(width).fill(bits);
-        }
-        &mut self.each
+        self.spread(width);
+        self.overwrite(width)
     }
 
     /// Sets the lanes of `mask`. What the others held is lost.
@@ -55,7 +89,9 @@ impl Lanes {
     pub fn assign(&mut self, source: Bits, mask: &Mask, width: usize) {
         match source {
             Bits::Uniform(bits) => self.fill(bits),
-            Bits::Varying(_) => source.copy_to(self.overwrite(width), mask),
+            Bits::Varying(each) => {
+                self.overwrite(width)[mask.span()].copy_from_slice(&each[mask.span()])
+            }
         }
     }
 
@@ -92,6 +128,7 @@ impl Bits<'_> {
     pub fn copy_to(self, target: &mut [u64], mask: &Mask) {
         for run in mask.runs() {
             match self {
+                _ if run.len() == 1 => target[run.start] = self.lane(run.start),
                 Self::Uniform(bits) => target[run].fill(bits),
                 Self::Varying(each) => target[run.clone()].copy_from_slice(&each[run]),
             }
@@ -100,8 +137,8 @@ impl Bits<'_> {
 }
 
 fn agreed(each: &[u64], mask: &Mask) -> Option<u64> {
-    let first = each[mask.lanes().next()?];
+    let [first, .., last] = each[mask.span()] else { return each[mask.span()].first().copied() };
     // A chunk is compared without branches, as vectors.
     let agrees = |chunk: &[u64]| chunk.iter().fold(0, |found, bits| found | (bits ^ first)) == 0;
-    mask.runs().all(|run| each[run].chunks(32).all(agrees)).then_some(first)
+    (first == last && mask.runs().all(|run| each[run].chunks(32).all(agrees))).then_some(first)
 }

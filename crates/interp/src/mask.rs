@@ -18,26 +18,53 @@ impl Mask {
         self.0.is_empty()
     }
 
+    #[inline]
     pub fn is_full(&self, width: usize) -> bool {
-        self.0[..] == [(0, width as u32)]
+        self.0.first() == Some(&(0, width as u32))
     }
 
     #[inline]
-    pub fn runs(&self) -> impl DoubleEndedIterator<Item = Range<usize>> {
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
         self.0.iter().map(|&(start, end)| start as usize..end as usize)
     }
 
+    /// From the first lane to the last, gaps and all.
     #[inline]
-    pub fn lanes(&self) -> impl DoubleEndedIterator<Item = usize> {
+    pub fn span(&self) -> Range<usize> {
+        match (self.0.first(), self.0.last()) {
+            (Some(&(start, _)), Some(&(_, end))) => start as usize..end as usize,
+            _ => 0..0,
+        }
+    }
+
+    /// Visits the lanes in order. Unlike an iterator, this always compiles to two plain loops.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize)) {
+        for run in self.runs() {
+            for lane in run {
+                visit(lane);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn lanes(&self) -> impl Iterator<Item = usize> {
         self.runs().flatten()
     }
 
     /// Adds lanes that come after all those in the mask.
-    pub fn push(&mut self, run: Range<usize>) {
+    #[inline(always)]
+    fn push(&mut self, run: Range<usize>) {
         let (start, end) = (run.start as u32, run.end as u32);
         match self.0.last_mut() {
             Some((_, last_end)) if *last_end == start => *last_end = end,
-            _ => self.0.push((start, end)),
+            _ => {
+                // A mask with a few runs mostly has many, and each growth is an allocation.
+                if self.0.len() == self.0.inline_size() {
+                    self.0.reserve(32);
+                }
+                self.0.push((start, end));
+            }
         }
     }
 
@@ -51,21 +78,29 @@ impl Mask {
         }
     }
 
-    fn interleave(&mut self, mut other: Self) {
-        other.0.append(&mut self.0);
-        other.0.sort();
-        other.runs().for_each(|run| self.push(run));
+    fn interleave(&mut self, other: Self) {
+        let own = std::mem::take(self);
+        let mut others = other.runs().peekable();
+        for run in own.runs() {
+            while let Some(earlier) = others.next_if(|other| other.start < run.start) {
+                self.push(earlier);
+            }
+            self.push(run);
+        }
+        others.for_each(|run| self.push(run));
     }
 
-    /// Cuts the mask into runs over which `keys` does not change, each with its key.
-    pub fn runs_by(&self, keys: &[u64]) -> impl Iterator<Item = (u64, Range<usize>)> {
-        self.runs().flat_map(|run| {
+    /// Deals the lanes out among `count` masks, each lane to the one that `choose` gives for its key.
+    pub fn split(&self, keys: &[u64], count: usize, choose: impl Fn(u64) -> usize) -> Vec<Self> {
+        let mut parts = vec![Self::default(); count];
+        for run in self.runs() {
             let mut end = run.start;
-            keys[run].chunk_by(|a, b| a == b).map(move |chunk| {
-                end += chunk.len();
-                (chunk[0], end - chunk.len()..end)
-            })
-        })
+            for same in keys[run].chunk_by(|a, b| a == b) {
+                end += same.len();
+                parts[choose(same[0])].push(end - same.len()..end);
+            }
+        }
+        parts
     }
 }
 
@@ -75,11 +110,8 @@ mod tests {
 
     #[test]
     fn the_parts_of_a_mask_join_up_again() {
-        let mut parts = [Mask::default(), Mask::default()];
-        for (key, run) in Mask::full(7).runs_by(&[1, 1, 0, 1, 0, 0, 1]) {
-            parts[key as usize].push(run);
-        }
-        let [mut zeros, ones] = parts;
+        let parts = Mask::full(7).split(&[1, 1, 0, 1, 0, 0, 1], 2, |key| key as usize);
+        let [mut zeros, ones] = parts.try_into().unwrap();
         assert_eq!(zeros.runs().collect::<Vec<_>>(), [2..3, 4..6]);
         assert_eq!(ones.lanes().collect::<Vec<_>>(), [0, 1, 3, 6]);
         zeros.join(ones);

@@ -52,6 +52,14 @@ pub fn into_element(space: Space, bytes: u64, index: Scalar, stride: u64) -> Box
         });
     }
     let (bytes, stride) = (bytes.min(OUTSIDE), stride.min(OUTSIDE) as u32);
+    if index == Scalar::I32 && stride > 0 {
+        // The usual case needs no test for a negative index, whose step is too long as it is.
+        return Box::new(move |[pointer, bits, _]: [u64; 3]| {
+            let (memory, offset) = split(pointer);
+            let moved = offset + bytes + u64::from(bits as u32) * u64::from(stride);
+            new(memory, if moved / OUTSIDE == 0 { moved } else { OUTSIDE })
+        });
+    }
     let largest_index = index.mask() >> 1;
     Box::new(move |[pointer, bits, _]: [u64; 3]| {
         let (memory, offset) = split(pointer);

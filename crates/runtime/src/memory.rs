@@ -108,6 +108,28 @@ impl<'a> Memory<'a> {
         )
     }
 
+    /// As [`Self::load`], with one test for a loop to repeat. It may refuse any scalar, but in an
+    /// aligned memory only those that are outside or misaligned.
+    #[inline(always)]
+    pub fn load_quickly(self, offset: u64, bytes: u32) -> Option<u64> {
+        let is_aligned = self.start.addr().is_multiple_of(bytes as usize);
+        let count = if is_aligned { self.size / u64::from(bytes) } else { 0 };
+        // The low bits of a misaligned offset come round to the top.
+        (offset.rotate_right(bytes.ilog2()) < count).then(|| {
+            let pointer = self.start.wrapping_add(offset as usize);
+            // SAFETY: the offset is that of one of `count` aligned scalars, which are all inside.
+            unsafe {
+                match bytes {
+                    1 => AtomicU8::from_ptr(pointer).load(Relaxed).into(),
+                    2 => AtomicU16::from_ptr(pointer.cast()).load(Relaxed).into(),
+                    4 => AtomicU32::from_ptr(pointer.cast()).load(Relaxed).into(),
+                    8 => AtomicU64::from_ptr(pointer.cast()).load(Relaxed),
+                    _ => unreachable!("no scalar has {bytes} bytes"),
+                }
+            }
+        })
+    }
+
     #[inline(always)]
     pub fn store(self, offset: u64, bytes: u32, bits: u64) {
         with_cell!(
@@ -187,6 +209,9 @@ mod tests {
             [memory.load(4, 4), memory.load(u64::MAX, 2), memory.load(u64::MAX - 3, 4)],
             [0; 3]
         );
+        let quickly = |offset| memory.load_quickly(offset, 2);
+        assert_eq!([4, 5, 6, u64::MAX - 1].map(quickly), [Some(0x0605), None, None, None]);
+        assert_eq!(memory.slice(1..7).unwrap().load_quickly(0, 2), None);
         memory.store(4, 4, u64::MAX);
         memory.store(1, 2, 0x0909);
         assert_eq!(memory.update(0, 2, |old| Some(old + 1)), 0x0901);

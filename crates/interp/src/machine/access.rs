@@ -29,8 +29,60 @@ fn locate<'a>(memories: &[Memory<'a>], address: u64) -> (Memory<'a>, u64) {
     (memories.get(number).copied().unwrap_or(Memory::EMPTY), offset)
 }
 
+/// Calls a function with the size of its access as a constant, which takes a test out of its loop.
+macro_rules! with_constant_size {
+    ($function:ident($access:expr, $($argument:expr),*)) => {
+        match $access.bytes {
+            1 => $function::<1>($access, $($argument),*),
+            2 => $function::<2>($access, $($argument),*),
+            4 => $function::<4>($access, $($argument),*),
+            _ => $function::<8>($access, $($argument),*),
+        }
+    };
+}
+
+#[inline(never)]
+fn gather<const BYTES: u32>(
+    access: Access,
+    memories: &[Memory],
+    pointers: &[u64],
+    values: &mut [u64],
+    mask: &Mask,
+) {
+    // The lanes nearly always read one memory. From any other, the offset is far outside it.
+    let (number, _) = pointer::split(access.address(pointers[mask.span().start]));
+    let start = pointer::new(number, 0);
+    let ((usual, _), to_offset) = (locate(memories, start), access.offset.wrapping_sub(start));
+    for run in mask.runs() {
+        for (value, &pointer) in values[run.clone()].iter_mut().zip(&pointers[run]) {
+            let quickly = usual.load_quickly(pointer.wrapping_add(to_offset), BYTES);
+            *value = quickly.unwrap_or_else(|| load_anywhere(access, memories, pointer));
+        }
+    }
+}
+
+#[cold]
+fn load_anywhere(access: Access, memories: &[Memory], pointer: u64) -> u64 {
+    let (memory, offset) = locate(memories, access.address(pointer));
+    memory.load(offset, access.bytes)
+}
+
+#[inline(never)]
+fn scatter<const BYTES: u32>(
+    access: Access,
+    memories: &[Memory],
+    pointers: &[u64],
+    values: &[u64],
+    mask: &Mask,
+) {
+    mask.for_each(|lane| {
+        let (memory, offset) = locate(memories, access.address(pointers[lane]));
+        memory.store(offset, BYTES, values[lane]);
+    });
+}
+
 impl Machine<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn load(&mut self, access: Access, result: Register) {
         let Self { registers, private, active, plan, .. } = self;
         let common = access.common_address(registers[access.pointer].bits(), active);
@@ -47,44 +99,41 @@ impl Machine<'_> {
                 };
             }
         };
-        let load = |address| {
-            let (memory, offset) = locate(memories, address);
-            memory.load(offset, access.bytes)
-        };
         match common {
-            Some(address) => registers[result].fill(load(address)),
+            Some(address) => {
+                let (memory, offset) = locate(memories, address);
+                registers[result].fill(memory.load(offset, access.bytes));
+            }
             None => registers.write(result, |registers, lanes| {
-                let (pointers, lanes) =
-                    (registers[access.pointer].bits(), lanes.overwrite(plan.width));
-                active
-                    .lanes()
-                    .for_each(|lane| lanes[lane] = load(access.address(pointers.lane(lane))));
+                let pointers = registers[access.pointer].each();
+                with_constant_size!(gather(access, memories, pointers, lanes, active));
             }),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn store(&mut self, access: Access, value: Register) {
         let Self { registers, private, active, plan, .. } = self;
-        let (pointers, values) = (registers[access.pointer].bits(), registers[value].bits());
-        let address = |lane| access.address(pointers.lane(lane));
         let memories = match access.space {
             Space::Shared => &self.shared,
             Space::Physical => &self.launch.bound.allocations,
             Space::Private => {
+                let (pointers, values) =
+                    (registers[access.pointer].bits(), registers[value].bits());
                 let common = access.common_address(pointers, active);
                 return match common.and_then(|address| private.whole_cell(address, access.bytes)) {
                     Some(cell) => cell.merge(values, active, plan.width),
-                    None => active.lanes().for_each(|lane| {
-                        private.store(address(lane), access.bytes, lane, values.lane(lane));
+                    None => active.for_each(|lane| {
+                        let address = access.address(pointers.lane(lane));
+                        private.store(address, access.bytes, lane, values.lane(lane));
                     }),
                 };
             }
         };
-        active.lanes().for_each(|lane| {
-            let (memory, offset) = locate(memories, address(lane));
-            memory.store(offset, access.bytes, values.lane(lane));
-        });
+        registers[access.pointer].spread(plan.width);
+        registers[value].spread(plan.width);
+        let (pointers, values) = (registers[access.pointer].each(), registers[value].each());
+        with_constant_size!(scatter(access, memories, pointers, values, active));
     }
 
     pub(super) fn atomic(

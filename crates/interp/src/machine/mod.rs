@@ -114,8 +114,8 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn step(&mut self, step: &Step) -> Result<()> {
         match step.action {
-            Action::Compute { ref function, operands, arity, result } => {
-                self.registers.compute(&**function, operands, arity.into(), result, &self.active);
+            Action::Compute { ref function, operands, result } => {
+                self.registers.compute(&**function, operands, result, &self.active);
             }
             Action::Copy(each) => self.registers.copy(each, &self.active),
             Action::Clear(variable) => self.private.clear(variable, &self.active),
@@ -171,8 +171,7 @@ impl<'a> Machine<'a> {
             }
             (None, Bits::Varying(each)) => each,
         };
-        let mut masks = vec![Mask::default(); arms.blocks.len()];
-        self.active.runs_by(each).for_each(|(bits, run)| masks[arms.choose(bits)].push(run));
+        let masks = self.active.split(each, arms.blocks.len(), |bits| arms.choose(bits));
         for (block, mask) in arms.blocks.iter().zip(masks).filter(|(_, mask)| !mask.is_empty()) {
             self.active = mask;
             self.block(block)?;

@@ -3,10 +3,9 @@
 //! A value is visible only in its own region, where no lane is active that was not when it was
 //! defined. So a step may spoil the inactive lanes of its result, and only exits have to merge.
 
-use std::mem::take;
 use std::ops::{Index, IndexMut};
 
-use spirula_base::IndexVec;
+use spirula_base::{Index as _, IndexVec};
 
 use crate::lanes::{Bits, Lanes};
 use crate::lanewise::Lanewise;
@@ -15,9 +14,8 @@ use crate::plan::{Move, Plan, Register, Slot};
 
 pub struct Registers<'a> {
     slots: &'a IndexVec<Register, Slot>,
-    storage: IndexVec<Slot, Lanes>,
-    /// Room to spread out uniform operands beside varying ones.
-    spread: [Vec<u64>; 3],
+    /// By slot.
+    storage: Vec<Lanes>,
     width: usize,
 }
 
@@ -25,18 +23,18 @@ impl<'a> Registers<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         Self {
             slots: &plan.slots,
-            storage: std::iter::repeat_n(Lanes::default(), plan.slot_count).collect(),
-            spread: [(); 3].map(|_| vec![0; plan.width]),
+            storage: vec![Lanes::default(); plan.slot_count],
             width: plan.width,
         }
     }
 
-    /// Lets `write` change `result` while it reads other registers.
+    /// Lets `write` overwrite the lanes of `result` while it reads other registers.
     #[inline(always)]
-    pub fn write(&mut self, result: Register, write: impl FnOnce(&Self, &mut Lanes)) {
-        let mut lanes = take(&mut self[result]);
+    pub fn write(&mut self, result: Register, write: impl FnOnce(&Self, &mut [u64])) {
+        let width = self.width;
+        let mut lanes = self[result].lend(width);
         write(self, &mut lanes);
-        self[result] = lanes;
+        self[result].give_back(lanes);
     }
 
     /// Sets each lane of `mask`, in order, to what `value` gives for it.
@@ -47,59 +45,55 @@ impl<'a> Registers<'a> {
         mask: &Mask,
         mut value: impl FnMut(&Self, usize) -> u64,
     ) {
-        self.write(result, |this, lanes| {
-            let lanes = lanes.overwrite(this.width);
-            mask.lanes().for_each(|lane| lanes[lane] = value(this, lane));
-        });
+        self.write(result, |this, lanes| mask.for_each(|lane| lanes[lane] = value(this, lane)));
     }
 
-    pub fn copy(&mut self, Move { from, to }: Move, mask: &Mask) {
-        self.write(to, |this, lanes| lanes.assign(this[from].bits(), mask, this.width));
+    pub fn copy(&mut self, each: Move, mask: &Mask) {
+        let (width, [from, to]) = (self.width, self.ends(each));
+        to.assign(from.bits(), mask, width);
     }
 
     /// Copies without spoiling the lanes outside `mask`.
-    pub fn merge(&mut self, Move { from, to }: Move, mask: &Mask) {
-        self.write(to, |this, lanes| lanes.merge(this[from].bits(), mask, this.width));
+    pub fn merge(&mut self, each: Move, mask: &Mask) {
+        let (width, [from, to]) = (self.width, self.ends(each));
+        to.merge(from.bits(), mask, width);
     }
 
+    #[inline(always)]
+    fn ends(&mut self, Move { from, to }: Move) -> [&mut Lanes; 2] {
+        let slots = [self.slots[from].index(), self.slots[to].index()];
+        self.storage.get_disjoint_mut(slots).expect("registers that are live at once lie apart")
+    }
+
+    /// One loop across the gaps of a mask is quicker than a loop for each of its runs.
     #[inline(always)]
     pub fn compute(
         &mut self,
         function: &dyn Lanewise,
-        operands: [Register; 3],
-        arity: usize,
+        [a, b, c]: [Register; 3],
         result: Register,
         mask: &Mask,
     ) {
-        let [a, b, c] = operands;
-        match (self[a].bits(), self[b].bits(), self[c].bits()) {
-            (Bits::Uniform(a), Bits::Uniform(b), Bits::Uniform(c)) => {
-                self[result].fill(function.once([a, b, c]));
-            }
-            _ => self.compute_each(function, &operands[..arity], result, mask),
+        let Self { slots, ref mut storage, width } = *self;
+        let (storage, slot) = (&mut storage[..], |register| slots[register].index());
+        let (a, b, c, result) = (slot(a), slot(b), slot(c), slot(result));
+        if let (Bits::Uniform(a), Bits::Uniform(b), Bits::Uniform(c)) =
+            (storage[a].bits(), storage[b].bits(), storage[c].bits())
+        {
+            return storage[result].fill(function.once([a, b, c]));
         }
-    }
-
-    fn compute_each(
-        &mut self,
-        function: &dyn Lanewise,
-        operands: &[Register],
-        result: Register,
-        mask: &Mask,
-    ) {
-        for (&operand, spread) in operands.iter().zip(&mut self.spread) {
-            if let uniform @ Bits::Uniform(_) = self.storage[self.slots[operand]].bits() {
-                uniform.copy_to(spread, mask);
-            }
-        }
-        self.write(result, |this, lanes| {
-            let operand =
-                |index: usize| match operands.get(index).map(|&operand| this[operand].bits()) {
-                    Some(Bits::Varying(each)) => each,
-                    _ => &this.spread[index],
-                };
-            function.each([operand(0), operand(1), operand(2)], lanes.overwrite(this.width), mask);
-        });
+        storage[a].spread(width);
+        storage[b].spread(width);
+        storage[c].spread(width);
+        let mut lanes = storage[result].lend(width);
+        function.each(
+            storage[a].each(),
+            storage[b].each(),
+            storage[c].each(),
+            &mut lanes,
+            mask.span(),
+        );
+        storage[result].give_back(lanes);
     }
 }
 
@@ -108,13 +102,13 @@ impl Index<Register> for Registers<'_> {
 
     #[inline(always)]
     fn index(&self, register: Register) -> &Lanes {
-        &self.storage[self.slots[register]]
+        &self.storage[self.slots[register].index()]
     }
 }
 
 impl IndexMut<Register> for Registers<'_> {
     #[inline(always)]
     fn index_mut(&mut self, register: Register) -> &mut Lanes {
-        &mut self.storage[self.slots[register]]
+        &mut self.storage[self.slots[register].index()]
     }
 }

@@ -2,7 +2,7 @@
 
 use std::mem::{replace, take};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use spirula_base::Result;
 use spirula_ir::{Exit, FunctionId, Instruction, Kind, Local, Locals, Region, TypeId, Value};
 
@@ -76,9 +76,7 @@ impl Planner<'_> {
                 self.reserve(self.program.module.functions[*function].result)?;
                 self.call(*function, arguments)
             }
-            Kind::If { condition, .. } => {
-                self.branch(instruction, *condition, FxHashMap::from_iter([(1, 0)]))
-            }
+            Kind::If { condition, .. } => self.branch(instruction, *condition, vec![(1, 0)]),
             Kind::Switch { selector, cases, .. } => {
                 let arms = cases.iter().enumerate();
                 let cases =
@@ -111,8 +109,9 @@ impl Planner<'_> {
         &mut self,
         instruction: &Instruction,
         selector: Value,
-        cases: FxHashMap<u64, usize>,
+        mut cases: Vec<(u64, usize)>,
     ) -> Result<Registers> {
+        cases.sort_unstable();
         let (selector, end) = (self.register(selector)?, self.target(&instruction.results)?);
         let blocks = instruction.kind.regions().map(|region| self.block(region, &end));
         let arms = Box::new(Arms { blocks: blocks.collect::<Result<_>>()?, cases });

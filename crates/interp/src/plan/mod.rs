@@ -12,7 +12,6 @@ mod slots;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use spirula_base::{IndexVec, Location, Sources, index_type};
 use spirula_ir::FunctionId;
 use spirula_runtime::Interface;
@@ -99,11 +98,10 @@ pub struct Step {
 }
 
 pub enum Action {
-    /// The function ignores the operands past `arity`.
+    /// A function of fewer operands gets its first again, and ignores that.
     Compute {
         function: Box<dyn Lanewise>,
         operands: [Register; 3],
-        arity: u8,
         result: Register,
     },
     Copy(Move),
@@ -195,8 +193,8 @@ pub enum Order {
 
 pub struct Arms {
     pub blocks: Vec<Block>,
-    /// The block for each value of the selector. Other values take the last.
-    pub cases: FxHashMap<u64, usize>,
+    /// Values of the selector, in order, each with its block. Other values take the last.
+    pub cases: Vec<(u64, usize)>,
 }
 
 impl PrivateVariable {
@@ -208,7 +206,8 @@ impl PrivateVariable {
 impl Arms {
     #[inline]
     pub fn choose(&self, selector: u64) -> usize {
-        self.cases.get(&selector).copied().unwrap_or(self.blocks.len() - 1)
+        let case = self.cases.binary_search_by_key(&selector, |&(value, _)| value);
+        case.map_or(self.blocks.len() - 1, |index| self.cases[index].1)
     }
 }
 

@@ -158,12 +158,7 @@ impl<'a> Planner<'a> {
 
     pub fn compute(&mut self, function: Box<dyn Lanewise>, given: &[Register]) -> Register {
         let operands = [0, 1, 2].map(|index| *given.get(index).unwrap_or(&given[0]));
-        self.define(|result| Action::Compute {
-            function,
-            operands,
-            arity: given.len() as u8,
-            result,
-        })
+        self.define(|result| Action::Compute { function, operands, result })
     }
 
     pub fn join(&mut self) -> Join {
