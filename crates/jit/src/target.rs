@@ -41,7 +41,8 @@ impl Target {
     /// The best that this machine can run, or the one that `SPIRULA_TARGET` names.
     pub fn chosen() -> Result<Self> {
         let available = Self::available();
-        let Ok(name) = std::env::var("SPIRULA_TARGET") else {
+        let Some(name) = std::env::var("SPIRULA_TARGET").ok().filter(|name| !name.is_empty())
+        else {
             return available
                 .last()
                 .copied()

@@ -14,6 +14,9 @@ use crate::{Contents, Dtype, Loaded, LoadedBuffer, Slot, file_error};
 impl Loaded {
     /// Each output and its file in `folder`. Fails if one would replace an input.
     pub fn destinations(&self, folder: &Path) -> Result<Vec<(&LoadedBuffer, PathBuf)>> {
+        if let Some(file) = folder.ancestors().find(|path| path.is_file()) {
+            return Err(file_error("write into", file, "it is a file, not a folder"));
+        }
         let mut taken = HashSet::new();
         let outputs = self.buffers.iter().filter(|buffer| buffer.is_output).map(|buffer| {
             let mut stem = buffer.file_stem();

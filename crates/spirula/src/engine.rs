@@ -8,7 +8,7 @@ use spirula_device::Device;
 use spirula_interp::Interpreter;
 use spirula_jit::Jit;
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A way to run kernels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -45,7 +45,8 @@ fn start(
 impl Engine {
     /// Starts an engine, with one thread for each core.
     ///
-    /// Where the JIT cannot start, the interpreter takes its place: see [`Self::fallback_reason`].
+    /// On a machine where the JIT cannot start, the interpreter takes its place: see
+    /// [`Self::fallback_reason`].
     pub fn new(kind: EngineKind) -> Result<Self> {
         Self::with_threads(kind, 0)
     }
@@ -53,7 +54,7 @@ impl Engine {
     /// As [`Self::new`], with this many threads. 0 means one for each core. A device ignores it.
     pub fn with_threads(kind: EngineKind, threads: usize) -> Result<Self> {
         match start(kind, NonZeroUsize::new(threads)).map_err(Error) {
-            Err(reason) if kind == EngineKind::Jit => {
+            Err(reason) if kind == EngineKind::Jit && reason.kind() != ErrorKind::Usage => {
                 let interpreter = Self::with_threads(EngineKind::Interpreter, threads)?;
                 Ok(Self { fallback: Some(reason), ..interpreter })
             }

@@ -3,9 +3,11 @@
 mod bind;
 mod open;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use spirula_base::{Error, ErrorKind, Place, Result};
+use spirula_ir::Descriptor;
 use spirula_runtime::{Address, Dispatch, Memory, View};
 
 use self::bind::Bindings;
@@ -49,6 +51,9 @@ impl Job {
         })?;
         let bindings = Bindings::of(self)?;
         let mut warnings = self.unused_facts(kernel);
+        if groups.contains(&0) {
+            warnings.push(format!("{groups:?} workgroups are none, so the kernel does not run"));
+        }
         let address_of = |name: &str| Ok(bindings.addresses[bindings.named(name)?]);
         let push = push::lay_out(&self.push, kernel, address_of, &mut warnings)?;
         let (mut buffers, mut arrays) = (Vec::new(), Vec::new());
@@ -95,8 +100,10 @@ impl Job {
             None => error.clone(),
         };
         if kernel.push_place.as_ref() == Some(declared) {
-            return moved(self.push.last().map(|push| &push.origin))
+            let error = moved(self.push.last().map(|push| &push.origin))
                 .with_note(format!("it has {}", push::describe(kernel)));
+            let remedy = "add push = [{ TYPE = VALUE }, ...] to a job file, or pass --push VALUES";
+            return if self.push.is_empty() { error.with_help(remedy) } else { error };
         }
         let Some(variable) =
             kernel.variables.iter().find(|each| each.place.as_ref() == Some(declared))
@@ -104,7 +111,28 @@ impl Job {
             return error;
         };
         let slots = self.slots().filter(|slot| slot.value.descriptor == variable.descriptor);
-        moved(slots.max_by_key(|slot| slot.value.element).map(|slot| &slot.origin))
+        match slots.max_by_key(|slot| slot.value.element) {
+            Some(slot) => moved(Some(&slot.origin)),
+            None => self.explain_unbound(kernel, variable.descriptor, moved(None)),
+        }
+    }
+
+    /// Names the other bindings that are missing too, so that they take one try and not many.
+    fn explain_unbound(&self, kernel: &Reflection, first: Descriptor, mut error: Error) -> Error {
+        const MOST: usize = 16;
+        let mut named: HashSet<_> = self.slots().map(|slot| slot.value.descriptor).collect();
+        named.insert(first);
+        let others =
+            kernel.variables.iter().filter(|each| each.is_used && named.insert(each.descriptor));
+        for other in others.take(MOST) {
+            let name = other.names.first().map(|name| format!(" (`{name}`)")).unwrap_or_default();
+            error = error.with_note(format!("{}{name} has none either", other.descriptor));
+        }
+        let Descriptor { set, binding } = first;
+        let which = if set == 0 { binding.to_string() } else { format!("{set}:{binding}") };
+        error.with_help(format!(
+            "add a [[buffer]] to a job file, or pass --buffer {which}=FILE.npy or --zeros {which}=COUNT"
+        ))
     }
 
     /// Vulkan ignores a buffer or constant that the kernel lacks, but it is most often a slip.

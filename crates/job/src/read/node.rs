@@ -35,9 +35,25 @@ impl Document {
             Ok(table) => Ok(Spanned::new(0..0, DeValue::Table(table.into_inner()))),
             Err(error) => {
                 let origin = error.span().map_or(self.file.clone(), |span| self.at(span.start));
-                Err(origin.error(format!("this is not valid TOML: {}", error.message())))
+                let report = origin.error(format!("this is not valid TOML: {}", error.message()));
+                Err(match error.span().and_then(|span| self.lookalike_in_line(span.start)) {
+                    Some(letter) => report.with_help(format!(
+                        "this line has U+{:04X}, which only looks like a space, a quote or a minus: type it again",
+                        u32::from(letter)
+                    )),
+                    None => report,
+                })
             }
         }
+    }
+
+    /// What text that is copied from a page or a word processor brings with it.
+    fn lookalike_in_line(&self, offset: usize) -> Option<char> {
+        let start = self.text.get(..offset)?.rfind('\n').map_or(0, |end| end + 1);
+        let mut letters = self.text[start..].chars().take_while(|letter| !"\n#".contains(*letter));
+        letters.find(|&letter| {
+            !letter.is_ascii() && (letter.is_whitespace() || "\u{200B}‘’“”–−".contains(letter))
+        })
     }
 
     fn at(&self, offset: usize) -> Origin {

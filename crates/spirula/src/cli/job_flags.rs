@@ -1,9 +1,9 @@
 //! A job from the command line: a job file or a kernel, and the flags that override its facts.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use spirula_base::{Error, Result};
+use spirula_base::{Error, ErrorKind, Place, Result};
 use spirula_job::{BufferSpec, Initial, Job, Origin, Push, Reflection, Slot};
 
 use super::flag_syntax;
@@ -52,9 +52,23 @@ const HEADING: &str = "The job (flags override the file)";
 
 impl JobFlags {
     pub fn load(&self) -> Result<crate::Job> {
-        let mut job = crate::Job::with_kernel(self.facts_before_kernel()?)?;
+        let facts = self.facts_before_kernel()?;
+        let mut job = crate::Job::with_kernel(facts).map_err(|error| self.doubt_name(error))?;
         self.override_buffers(&mut job.facts, &job.reflection)?;
         Ok(job)
+    }
+
+    /// A job file under another name, such as `job.toml.txt`, was read as assembly.
+    fn doubt_name(&self, error: Error) -> Error {
+        let was_read = error.place().is_some_and(|place| self.job == Path::new(&place.file));
+        match error.kind() == ErrorKind::Invalid
+            && was_read
+            && Job::read(&self.job).is_ok_and(|job| job.kernel.is_some())
+        {
+            true => Error::usage("the name of a job file must end in .toml")
+                .at(Place::file(self.job.display())),
+            false => error,
+        }
     }
 
     fn facts_before_kernel(&self) -> Result<Job> {

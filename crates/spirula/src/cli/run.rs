@@ -13,7 +13,7 @@ use spirula_job::{Comparison, LoadedBuffer, Number};
 use spirula_runtime::Timing;
 
 use super::job_flags::JobFlags;
-use super::watch::{progress_bar, watch};
+use super::watch::{progress_bar, start_counting, watch};
 use super::{STATUSES, WRONG, flag_syntax, output, status_of};
 use crate::job::Prepared;
 use crate::{Control, Engine, EngineKind, Report};
@@ -89,7 +89,7 @@ impl Run {
                 Ok(if passed { 0 } else { WRONG })
             }
             Ok(Err(stop)) => {
-                _ = fail(stop.error());
+                _ = fail(stop.error(&shared.control, &shared.bar));
                 stop.exit()
             }
             Err(error) => fail(error),
@@ -104,7 +104,7 @@ impl Run {
         // A long run should not end in an error that could be seen before it.
         self.out.as_ref().map(|folder| loaded.destinations(folder)).transpose()?;
         let groups = loaded.dispatch()?.group_count();
-        shared.bar.set_length(groups.saturating_mul(u64::from(self.repeat) + 1));
+        start_counting(&shared.bar, groups.saturating_mul(u64::from(self.repeat) + 1));
 
         let first = job.dispatch(&*pipeline, &mut loaded, &shared.control)?;
         let mut report = Report::new(loaded)?;

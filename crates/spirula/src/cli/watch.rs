@@ -27,14 +27,19 @@ pub enum Stop {
 }
 
 impl Stop {
-    pub fn error(self) -> Error {
+    pub fn error(self, control: &Control, bar: &ProgressBar) -> Error {
         let message = match self {
             Self::Timeout(limit) => {
                 format!("timeout: the kernel did not finish within {} s", limit.as_secs_f64())
             }
             Self::Interrupt => "interrupted before the kernel finished".to_owned(),
         };
-        Error::new(ErrorKind::Cancelled, message)
+        Error::new(ErrorKind::Cancelled, message).with_note(match bar.length() {
+            Some(all) => format!("{} of {all} workgroups had finished", control.groups_done()),
+            None => {
+                "it had not started: spirula was still compiling it or reading its arrays".into()
+            }
+        })
     }
 
     /// Leaves at once. An orderly exit would run a driver's destructors under its busy threads.
@@ -46,11 +51,19 @@ impl Stop {
     }
 }
 
-/// A bar that counts workgroups. It is hidden until [`watch`] finds the work slow.
+/// It is hidden until [`watch`] finds the work slow.
 pub fn progress_bar() -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{spinner} {elapsed} {wide_bar} {pos}/{len} workgroups");
-    ProgressBar::hidden().with_style(style.expect("the template is well formed"))
+    ProgressBar::hidden().with_style(style("{spinner} {elapsed} compiling and reading arrays"))
+}
+
+/// Notes that the dispatches begin.
+pub fn start_counting(bar: &ProgressBar, workgroups: u64) {
+    bar.set_length(workgroups);
+    bar.set_style(style("{spinner} {elapsed} {wide_bar} {human_pos}/{human_len} workgroups"));
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is well formed")
 }
 
 pub fn watch<T: Send + 'static>(
@@ -83,13 +96,9 @@ pub fn watch<T: Send + 'static>(
             is_shown = true;
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        if !bar.is_hidden() {
-            bar.set_position(control.groups_done());
-        }
+        bar.set_position(control.groups_done());
     };
-    if !bar.is_hidden() {
-        bar.finish_and_clear();
-    }
+    bar.finish_and_clear();
     outcome
 }
 

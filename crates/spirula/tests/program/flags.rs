@@ -67,6 +67,7 @@ fn an_array_of_another_type_is_never_silently_reinterpreted() {
 #[test]
 fn what_is_probably_a_slip_gets_a_warning() {
     let folder = Folder::new();
+    folder.spirula("run job.toml --groups 2,0").says(1, &["warning", "does not run"]);
     folder.spirula("run job.toml --zeros 5=1:u8").says(0, &["warning", "has no binding 5"]);
     folder
         .spirula("run job.toml --push u32=4,u32=2")

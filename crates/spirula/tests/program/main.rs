@@ -2,6 +2,7 @@
 
 mod assembly;
 mod docs;
+mod environment;
 mod flags;
 mod info;
 mod library;

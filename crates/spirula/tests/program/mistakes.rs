@@ -23,6 +23,7 @@ fn a_mistake_in_a_job_file_could_not_be_tried() {
         (", { f32 = 2.0 }", "", ["job.toml:3:17", "take 8 bytes, but 4 were given"]),
         ("set = 1", "set = 3", ["job.toml", "binding 2 of set 1 (`y`) is used by the kernel"]),
         ("set = 1", "element = 1\nset = 1", ["job.toml:13:11", "has no element 1"]),
+        ("groups = ", "groups =\u{A0}", ["job.toml:2:", "U+00A0, which only looks like a space"]),
         ("groups", "entry = 'mian'\ngroups", ["job.toml:2:9", "did you mean `main`?"]),
         ("groups", "subgroup_size = 12\ngroups", ["job.toml:2:17", "power of two"]),
         ("groups", "spec = { bais = 1 }\ngroups", ["job.toml:2:10", "did you mean `bias`?"]),
@@ -47,12 +48,22 @@ fn a_mistake_in_a_flag_could_not_be_tried() {
         ("job.toml --buffer x.npy", "as in 0=x.npy"),
         ("job.toml --buffer 0=16", "zeros:16"),
         ("job.toml --buffer 0=1,2 --buffer x=3,4", "given twice"),
+        ("job.toml --out job.toml/new", "job.toml: it is a file, not a folder"),
         ("scale.spvasm", "--groups"),
+        ("scale.spvasm --groups 1", "or pass --push VALUES"),
+        ("scale.spvasm --groups 1 --push 1,1", "binding 2 of set 1 (`y`) has none either"),
+        ("scale.spvasm --groups 1 --push 1,1 --zeros x=1", "--zeros 1:2=COUNT"),
         ("scale.spvasm --groups 1 --push n=1", "lack a value for `factor`"),
         ("talk.spvasm --groups 1", "endless"),
     ] {
         fails(&Folder::new(), &format!("run {arguments}"), 2, "usage", &[phrase]);
     }
+}
+
+#[test]
+fn a_job_file_under_another_name_is_no_wrong_kernel() {
+    let folder = Folder::new().with("job.toml.txt", JOB);
+    fails(&folder, "run job.toml.txt", 2, "usage", &["must end in .toml", "job.toml.txt"]);
 }
 
 #[test]

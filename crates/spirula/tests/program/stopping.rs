@@ -26,5 +26,8 @@ fn ctrl_c_ends_the_program_with_status_130() {
     let interrupt = format!("kill -INT {}", child.id());
     assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
     let ended = Ended::from(child.wait_with_output().unwrap());
-    assert_eq!(ended.says(130, &["interrupted"]).json()["ok"], false);
+    assert_eq!(
+        ended.says(130, &["interrupted", "0 of 1 workgroups had finished"]).json()["ok"],
+        false
+    );
 }

@@ -15,7 +15,8 @@ pub static ENGINES: LazyLock<Vec<(String, Box<dyn Engine>)>> = LazyLock::new(|| 
     let mut engines = vec![("the interpreter".to_owned(), interpreter)];
     if let Err(reason) = Jit::new(threads) {
         // The test runner would hide what `eprintln!` writes.
-        writeln!(std::io::stderr(), "\nWARNING: the JIT is NOT TESTED here: {reason}\n").unwrap();
+        let warning = format!("\nWARNING: the JIT is NOT TESTED here: {reason}\n\n");
+        std::io::stderr().write_all(warning.as_bytes()).unwrap();
         return engines;
     }
     for target in Target::available() {
