@@ -37,12 +37,13 @@ const LIST: &str = r#"; Version: 1.5
     OpDecorate %Node Block  OpMemberDecorate %Node 0 Offset 0  OpMemberDecorate %Node 1 Offset 8
     OpDecorate %Push Block  OpMemberDecorate %Push 0 Offset 0  OpMemberDecorate %Push 1 Offset 8
     %void = OpTypeVoid  %fn = OpTypeFunction %void  %u64 = OpTypeInt 64 0  %u32 = OpTypeInt 32 0
-    %one = OpConstant %u32 1  %fixed = OpConstant %u64 0x100000000
+    %zero = OpConstant %u32 0  %one = OpConstant %u32 1  %fixed = OpConstant %u64 0x100000000
     OpTypeForwardPointer %to_node PhysicalStorageBuffer
     %Node = OpTypeStruct %u64 %to_node  %to_node = OpTypePointer PhysicalStorageBuffer %Node
     %to_u64 = OpTypePointer PhysicalStorageBuffer %u64  %to_local = OpTypePointer Function %u64
     %Push = OpTypeStruct %to_node %u64  %to_push = OpTypePointer PushConstant %Push
     %push = OpVariable %to_push PushConstant  %to_number = OpTypePointer PushConstant %u64
+    %to_list = OpTypePointer PushConstant %to_node
     %main = OpFunction %void None %fn  %entry = OpLabel  %local = OpVariable %to_local Function
     %member = OpAccessChain %to_number %push %one  %number = OpLoad %u64 %member
     BODY
@@ -169,6 +170,22 @@ fn a_number_that_becomes_a_pointer_is_translated() {
         "OpStore %local %number  %copy = OpLoad %u64 %local  %p = OpConvertUToPtr %to_u64 %copy";
     let words = translated(&list(body).unwrap(), [HOST, HOST + 32], [HOST, 0, 0, 0]);
     assert_eq!(words.unwrap(), [DEVICE, DEVICE + 32, HOST, 0, 0, 0]);
+}
+
+#[test]
+fn a_number_that_only_gives_an_offset_is_left_alone() {
+    let with_offset = |offset| {
+        let body = format!(
+            "%first = OpAccessChain %to_list %push %zero  %list = OpLoad %to_node %first
+            %base = OpConvertPtrToU %u64 %list  {offset}
+            %sum = OpIAdd %u64 %base %offset  %p = OpConvertUToPtr %to_u64 %sum"
+        );
+        translated(&list(&body).unwrap(), [HOST, HOST + 8], [0; 4]).unwrap()[1]
+    };
+    assert_eq!(with_offset("%offset = OpIMul %u64 %number %fixed"), HOST + 8);
+    assert_eq!(with_offset("%offset = OpUMod %u64 %number %fixed"), HOST + 8);
+    let rounded = "%units = OpUDiv %u64 %number %fixed  %offset = OpIMul %u64 %units %fixed";
+    assert_eq!(with_offset(rounded), DEVICE + 8);
 }
 
 #[test]

@@ -134,6 +134,16 @@ impl<'a> Graph<'a> {
                 let parameters = following.filter_map(Instruction::result_id);
                 parameters.zip(&words[1..]).for_each(|(to, &from)| self.link(from, to));
             }
+            // A product is an offset, unless it rounds an address down as `a / 16 * 16` does.
+            Opcode::IMul => {
+                let module = self.module;
+                let quotients = words.iter().filter(|&&factor| {
+                    module.definition(factor).is_some_and(|it| it.opcode() == Opcode::UDiv)
+                });
+                quotients.for_each(|&quotient| self.link(quotient, result));
+            }
+            Opcode::UMod | Opcode::SMod | Opcode::SRem => {}
+            Opcode::Select => words[1..].iter().for_each(|&choice| self.link(choice, result)),
             _ => instruction.ids().for_each(|operand| self.link(operand, result)),
         }
     }
