@@ -65,7 +65,7 @@ impl Runner {
             if file.extension().is_some_and(|it| it == "toml") && file.is_file() {
                 let name = name.unwrap_or_default().to_string_lossy().into_owned();
                 let compiled =
-                    self.compile(&file).with_context(|| format!("in {}", file.display()))?;
+                    self.compile(&name, &file).with_context(|| format!("in {}", file.display()))?;
                 jobs.push(Job { name, file, compiled });
             }
         }
@@ -74,7 +74,7 @@ impl Runner {
         Ok(jobs)
     }
 
-    fn compile(&self, job: &Path) -> Result<Option<PathBuf>> {
+    fn compile(&self, name: &str, job: &Path) -> Result<Option<PathBuf>> {
         #[derive(Deserialize)]
         struct Head {
             kernel: PathBuf,
@@ -83,8 +83,7 @@ impl Runner {
         if kernel.extension().is_none_or(|extension| extension != "comp") {
             return Ok(None);
         }
-        let (_, spirv) =
-            tempfile::Builder::new().suffix(".spv").tempfile_in(&self.scratch)?.keep()?;
+        let spirv = self.scratch.path().join(format!("{name}.spv"));
         let mut glslang = Command::new(TOOLS.folder()?.join("bin/glslang"));
         glslang.args(["--target-env", "vulkan1.3", "-o"]).arg(&spirv);
         output(glslang.arg(job.with_file_name("").join(kernel)))?;

@@ -14,8 +14,10 @@ pub type Buffers = Vec<Vec<u8>>;
 pub struct Case {
     pub assembly: String,
     pub(crate) groups: [u32; 3],
-    pub(crate) subgroup_size: u32,
+    pub(crate) subgroup_size: Option<u32>,
     pub(crate) push: Vec<u32>,
+    /// The push constants of dispatches that are prepared first, and never run.
+    pub(crate) decoys: Vec<Vec<u32>>,
     pub(crate) constants: BTreeMap<u32, u32>,
     pub(crate) buffers: Buffers,
     pub(crate) views: Vec<View>,
@@ -44,6 +46,11 @@ impl Case {
         self.assembly.lines().skip_while(|line| !line.contains("OpFunction ")).count()
     }
 
+    /// Whether the engine sees other push constants first, which a job file cannot say.
+    pub fn has_decoys(&self) -> bool {
+        !self.decoys.is_empty()
+    }
+
     /// The buffers after one dispatch.
     pub fn run(&self, engine: &dyn Engine) -> Result<Buffers> {
         let flat = spirula_spirv::Module::assemble("kernel.spvasm", &self.assembly)?;
@@ -53,19 +60,24 @@ impl Case {
         let specialization = Specialization {
             entry: None,
             constants: constants.collect(),
-            subgroup_size: Some(self.subgroup_size),
+            subgroup_size: self.subgroup_size,
         };
         let buffers = self.buffers.iter().map(|bytes| Buffer::copy_of(bytes));
         let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
         let memories = (buffers.iter_mut().enumerate())
             .map(|(index, buffer)| Ok((Self::address(index), Memory::new(buffer)?)));
-        let dispatch = Dispatch {
+        let mut dispatch = Dispatch {
             groups: self.groups,
-            push: self.push.iter().flat_map(|word| word.to_le_bytes()).collect(),
+            push: Vec::new(),
             buffers: memories.collect::<Result<_>>()?,
             views: self.views.clone(),
         };
-        engine.compile(&kernel, &specialization)?.run(&dispatch, &Control::default())?;
+        let pipeline = engine.compile(&kernel, &specialization)?;
+        for push in self.decoys.iter().chain([&self.push]) {
+            dispatch.push = push.iter().flat_map(|word| word.to_le_bytes()).collect();
+            pipeline.prepare(&dispatch)?;
+        }
+        pipeline.run(&dispatch, &Control::default())?;
         Ok(buffers.iter().map(|buffer| buffer.to_vec()).collect())
     }
 

@@ -36,6 +36,7 @@ impl Recipe {
     /// Leaves out statements and expressions, one at a time, for as long as `fails` holds.
     pub fn shrink(mut self, mut fails: impl FnMut(&Self) -> bool) -> Self {
         let (mut case, mut tried, mut progress) = (self.case(), BTreeSet::new(), false);
+        let size = |case: &Case| (case.length(), case.decoys.len());
         loop {
             let Some(&step) = case.steps.iter().find(|&&step| tried.insert(step)) else {
                 if !std::mem::take(&mut progress) {
@@ -47,7 +48,7 @@ impl Recipe {
             let mut smaller = self.clone();
             smaller.dropped.insert(step);
             let candidate = smaller.case();
-            if candidate.length() < case.length() && fails(&smaller) {
+            if size(&candidate) < size(&case) && fails(&smaller) {
                 (self, case, progress) = (smaller, candidate, true);
             }
         }

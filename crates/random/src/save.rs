@@ -16,9 +16,10 @@ impl Case {
         let mut lines = vec![
             "kernel = \"kernel.spvasm\"".into(),
             format!("groups = {:?}", self.groups),
-            format!("subgroup_size = {}", self.subgroup_size),
-            format!("push = [{}]\n\n[spec]", push.join(", ")),
+            format!("push = [{}]", push.join(", ")),
         ];
+        lines.extend(self.subgroup_size.map(|size| format!("subgroup_size = {size}")));
+        lines.push("\n[spec]".into());
         lines.extend(self.constants.iter().map(|(id, value)| format!("{id} = {value}")));
         for (index, bytes) in self.buffers.iter().enumerate() {
             let address = Self::address(index).bits();

@@ -124,6 +124,12 @@ fn save(
         println!("seed {seed}, shrunk to {length} instructions in {}: {failure}", folder.display());
     }
     let case = recipe.case();
+    if case.has_decoys() {
+        println!(
+            "seed {}: the job leaves out the earlier dispatches, with other push constants",
+            recipe.seed
+        );
+    }
     let results = has_results.then(|| case.run(&Interpreter::new(None)?)).transpose()?;
     Ok(case.save(folder, results.as_ref())?)
 }

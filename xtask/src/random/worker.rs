@@ -62,6 +62,7 @@ pub struct Failure {
 enum Message {
     Starting(Stage),
     Failed(String),
+    GivingUp,
     Ready,
 }
 
@@ -105,6 +106,11 @@ impl Worker {
                 Ok(Message::Failed(reason)) => {
                     return Ok(Some(Failure { stage, crashed: false, reason }));
                 }
+                Ok(Message::GivingUp) => {
+                    self.process.wait()?;
+                    let reason = "it ran for too long".into();
+                    return Ok(Some(Failure { stage, crashed: true, reason }));
+                }
                 Ok(Message::Ready) => return Ok(None),
                 // A driver or a validation layer said it.
                 Err(_) => eprintln!("{line}"),
@@ -129,7 +135,7 @@ impl fmt::Display for Failure {
             Stage::Other => "the other engine",
             Stage::Comparison => return f.write_str(&self.reason),
         };
-        write!(f, "{who} {}: {}", if self.crashed { "crashed" } else { "failed" }, self.reason)
+        write!(f, "{who} {}: {}", if self.crashed { "died" } else { "failed" }, self.reason)
     }
 }
 
@@ -160,7 +166,7 @@ fn watchdog() -> impl Sized {
     std::thread::spawn(move || {
         while ended.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
             if cpu.elapsed() > CPU_PATIENCE || wall.elapsed() > WALL_PATIENCE {
-                eprintln!("a case has not finished in {:.0?}", wall.elapsed());
+                send(Message::GivingUp);
                 std::process::abort();
             }
         }

@@ -130,6 +130,8 @@ impl Generator<'_> {
         type Adder<G> = fn(&mut G);
         let everyone = self.plan.invocations() * self.plan.group_count();
         self.add_buffer(Role::Output, U32, everyone);
+        // Each return stores the whole hash, so no narrower view will do.
+        self.areas[RESULTS].aliased = false;
         self.add_buffer(Role::Zeros, U32, self.plan.invocations());
         self.add_buffer(Role::Input, U32, 1);
         let kinds: [(bool, Adder<Self>); 7] = [

@@ -12,7 +12,7 @@ use super::index::Index;
 use super::loops::{Counter, Form};
 use super::ownership::Ownership;
 use super::subgroup::SUBGROUP_SCOPE;
-use super::types::{Kind, Level, U32, uint};
+use super::types::{BOOL, Kind, Level, U32, uint};
 
 const ACQUIRE_RELEASE: u32 = 0x8;
 const BUFFER_MEMORY: u32 = 0x40;
@@ -95,6 +95,8 @@ impl Generator<'_> {
         let pattern = self.dice.weighted::<fn(&mut Self)>(&[
             (3, |this| this.rewrite(0)),
             (3, |this| this.change(Self::fill_own)),
+            (2, |this| this.change(Self::announce)),
+            (when(self.frame.scope.tangles, 2), |this| this.change(Self::leaders_report)),
             (when(self.frame.scope.repeats <= 8, 1), |this| this.change(Self::tree_sum)),
             (when(self.plan.atomics, 3), |this| this.change(Self::histogram)),
             (when(self.frame.scope.tangles, 2), |this| this.change(Self::subgroup_exchange)),
@@ -126,6 +128,22 @@ impl Generator<'_> {
     fn fill_own(&mut self, area: usize) {
         let id = self.local_index();
         self.fill(area, id);
+    }
+
+    /// One invocation stores to a slot whose place all agree on.
+    fn announce(&mut self, area: usize) {
+        let (id, speaker) =
+            (self.local_index(), self.index_below(self.plan.invocations(), Level::Uniform));
+        let slot = self.index_below(self.areas[area].length, Level::Uniform);
+        let speaks = self.compare("IEqual", id.value, speaker.value);
+        self.if_then(speaks, |this| this.fill(area, slot));
+    }
+
+    /// One lane of each subgroup stores to the subgroup's slot.
+    fn leaders_report(&mut self, area: usize) {
+        let leads = self.op("GroupNonUniformElect", BOOL, operands![uint(SUBGROUP_SCOPE)]);
+        let slot = self.subgroup_id();
+        self.if_then(leads, |this| this.fill(area, slot));
     }
 
     fn tree_sum(&mut self, area: usize) {
@@ -165,7 +183,9 @@ impl Generator<'_> {
     /// Only some subgroups pass values among their lanes, with barriers of their own.
     fn subgroup_exchange(&mut self, area: usize) {
         let (subgroup, id) = (self.subgroup_id(), self.local_index());
-        let takes_part = self.compare("INotEqual", subgroup.value, uint(self.dice.roll(0..3)));
+        // lavapipe takes any barrier for one of the workgroup, so there no subgroup may skip it.
+        let idle = if self.plan.wide { self.dice.roll(0..3) } else { subgroup.max + 1 };
+        let takes_part = self.compare("INotEqual", subgroup.value, uint(idle));
         self.if_then(takes_part, |this| {
             this.fill(area, id);
             this.barrier_of(SUBGROUP_SCOPE);

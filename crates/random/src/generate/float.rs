@@ -201,8 +201,16 @@ impl Generator<'_> {
 
     /// Makes a value fit to be stored in a buffer, whose bits are compared.
     pub fn storable(&mut self, value: Value) -> Value {
-        if !self.plan.wide || value.ty.kind != Kind::Float {
-            return self.settle(value);
+        if value.ty.kind != Kind::Float {
+            return value;
+        }
+        if !self.plan.wide {
+            // A device may give zero either sign, but it cannot change what integers compute.
+            let (tame, ty) = (self.settle(value), value.ty.of(Ty::int(value.ty.bits)));
+            let bits = self.unary("Bitcast", ty, tame);
+            let is_minus_zero = self.compare("IEqual", bits, ty.constant(1 << (ty.bits - 1)));
+            let bits = self.select(is_minus_zero, ty.constant(0), bits);
+            return self.unary("Bitcast", value.ty, bits);
         }
         let is_nan = self.unary("IsNan", value.ty.of(BOOL), value);
         self.select(is_nan, value.ty.real(-77.0), value)

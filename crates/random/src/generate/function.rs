@@ -108,8 +108,11 @@ impl Generator<'_> {
         let callee = self.dice.pick(&self.callable());
         let index = self.index_below(INDEX_PARAMETER_BOUND, callee.index);
         let value = self.keepable(callee.value, Level::Varying);
-        let passable = |it: &&Register| it.ty == U32 && it.level == Level::Varying;
-        let own = self.frame.registers.iter().filter(passable).flat_map(|it| it.pointer);
+        let passable = |&(at, it): &(usize, &Register)| {
+            it.ty == U32 && it.level == Level::Varying && !self.is_counter(at)
+        };
+        let own =
+            self.frame.registers.iter().enumerate().filter(passable).flat_map(|(_, it)| it.pointer);
         let own = self.dice.among(own);
         let pointer = own.unwrap_or_else(|| {
             let variable = self.variable(U32);
@@ -181,6 +184,11 @@ impl Generator<'_> {
         let register = self.frame.registers.len() - 1;
         self.write(register, initial);
         register
+    }
+
+    /// Only its loop may change a counter, or the loop might never end.
+    pub fn is_counter(&self, register: usize) -> bool {
+        self.frame.constructs.iter().any(|construct| construct.counter() == Some(register))
     }
 
     pub fn is_ssa(&self, register: usize) -> bool {

@@ -72,6 +72,17 @@ impl Generator<'_> {
         input(self)
     }
 
+    /// Other push constants, which make an engine compile for any value of those that differ.
+    pub fn decoys(&mut self) -> Vec<Vec<u32>> {
+        let count = when(self.plan.wide, self.dice.weighted(&[(16, 0), (3, 1), (1, 4)]));
+        let decoy = |distance| {
+            let mut push = self.inputs.push.clone();
+            push[..PUSHED_NUMBERS as usize].iter_mut().for_each(|number| *number += distance);
+            push
+        };
+        (1..=count).map(decoy).collect()
+    }
+
     fn any_axis(&self) -> u32 {
         let is_used = |axis: usize| self.plan.workgroup_size[axis] * self.plan.groups[axis] > 1;
         self.dice.weighted(&[(20, 0), (1 + when(is_used(1), 12), 1), (when(is_used(2), 8), 2)])

@@ -65,6 +65,7 @@ pub fn generate(recipe: &Recipe) -> Case {
     let dropped = &recipe.dropped;
     let mut generator =
         Generator { dice, dropped, steps, plan, writer, inputs, areas, views, callees, frame };
+    let decoys = generator.step(Generator::decoys).unwrap_or_default();
     generator.declare_areas();
     for _ in 0..generator.dice.pick(&[0, 0, 0, 1, 1, 2]) {
         generator.step(Generator::callee);
@@ -75,8 +76,9 @@ pub fn generate(recipe: &Recipe) -> Case {
     Case {
         assembly: writer.finish(main, plan.workgroup_size, plan.addresses),
         groups: plan.groups,
-        subgroup_size: plan.subgroup_size,
+        subgroup_size: (plan.wide || plan.subgroups).then_some(plan.subgroup_size),
         push: inputs.push,
+        decoys,
         constants: inputs.constants,
         buffers: buffers.map(|area| area.contents(&plan)).collect(),
         views,

@@ -7,6 +7,9 @@ use super::dice::Dice;
 use super::types::{F32, Ty, U32};
 use crate::Mode;
 
+/// The most subgroups that lavapipe allows in a workgroup, when their size is asked for.
+const PORTABLE_SUBGROUPS: u32 = 32;
+
 pub struct Plan {
     /// Whether results that only spirula defines are allowed.
     pub wide: bool,
@@ -38,6 +41,7 @@ impl Plan {
     pub fn new(dice: &Dice, mode: Mode) -> Self {
         let wide = mode == Mode::Wide;
         let workgroup_size = workgroup_size(dice);
+        let invocations: u32 = workgroup_size.iter().product();
         let others = [Ty::int(8), Ty::int(16), Ty::int(64), Ty::float(16), F32, F32, Ty::float(64)];
         let others = others.into_iter().filter(|_| dice.percent(30));
         Self {
@@ -47,7 +51,7 @@ impl Plan {
             subgroup_size: if wide { dice.pick(&[4, 8, 8, 16, 32, 32, 64, 128]) } else { 8 },
             scalars: others.chain([U32; 2]).collect(),
             vectors: dice.percent(50),
-            subgroups: dice.percent(40),
+            subgroups: dice.percent(40) && (wide || invocations <= PORTABLE_SUBGROUPS * 8),
             barriers: dice.percent(50),
             atomics: dice.percent(25),
             aggregates: dice.percent(30),

@@ -50,9 +50,8 @@ impl Generator<'_> {
 
     fn assign(&mut self) {
         let registers = self.frame.registers.iter().copied().enumerate().skip(1);
-        let is_counter = |index| self.frame.constructs.iter().any(|it| it.counter() == Some(index));
         let free = registers.filter(|&(index, register)| {
-            !is_counter(index) && (register.level == Level::Varying || self.together())
+            !self.is_counter(index) && (register.level == Level::Varying || self.together())
         });
         let Some((index, register)) = self.dice.among(free) else { return self.compute() };
         let (old, level) = (self.read(index), register.level.min(self.any_level()));
