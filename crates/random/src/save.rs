@@ -25,7 +25,8 @@ impl Case {
             let address = Self::address(index).bits();
             fs::write(folder.join(format!("b{index}.bin")), bytes)?;
             lines.push(format!("\n[[buffer]]\nname = \"b{index}\"\naddress = {address:#x}"));
-            lines.push(format!("dtype = \"u32\"\ndata = \"b{index}.bin\""));
+            // Bytes suit a binding of any type.
+            lines.push(format!("dtype = \"u8\"\ndata = \"b{index}.bin\""));
             if let Some(results) = results {
                 fs::write(folder.join(format!("b{index}.expect.bin")), &results[index])?;
                 lines.push(format!("expect = \"b{index}.expect.bin\""));

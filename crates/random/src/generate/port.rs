@@ -130,8 +130,12 @@ impl Generator<'_> {
     }
 
     fn add_views(&mut self, buffer: usize, offsets: &[u32]) -> Descriptor {
-        let descriptor =
-            Descriptor { set: self.dice.pick(&[0, 0, 0, 2]), binding: self.views.len() as u32 };
+        // lavapipe goes astray when the lanes of a variable pointer are in different sets.
+        let other_set = when(self.plan.wide || !self.plan.variable_pointers, 2);
+        let descriptor = Descriptor {
+            set: self.dice.pick(&[0, 0, 0, other_set]),
+            binding: self.views.len() as u32,
+        };
         self.views.extend((0..).zip(offsets).map(|(element, &offset)| View {
             descriptor,
             element,
@@ -268,15 +272,16 @@ impl Generator<'_> {
             return first;
         }
         let (other, condition) = (other(self), self.index_test(Level::Varying));
-        match other.pointer_type == first.pointer_type {
-            true => self.derive(
-                "Select",
-                first.class,
-                first.ty,
-                operands![condition, first.id, other.id],
-            ),
-            false => first,
+        if other.pointer_type != first.pointer_type {
+            return first;
         }
+        let choice = operands![condition, first.id, other.id];
+        let either = self.derive("Select", first.class, first.ty, choice);
+        // The two may have come through different descriptors.
+        if first.class == "StorageBuffer" {
+            self.writer.decorate(operands![either.id, "NonUniform"]);
+        }
+        either
     }
 
     pub fn array_length(&mut self, port: Port) -> Option<Value> {
