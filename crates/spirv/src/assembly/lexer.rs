@@ -22,19 +22,46 @@ impl<'a> Lexer<'a> {
         Self { text, offset: 0, line: 1 }
     }
 
+    #[inline]
+    fn skip_while(&mut self, is_skipped: impl Fn(u8) -> bool) {
+        let rest = &self.text[self.offset..];
+        self.offset += rest.iter().position(|&byte| !is_skipped(byte)).unwrap_or(rest.len());
+    }
+
+    #[inline]
     fn skip_blanks(&mut self) {
-        let mut in_comment = false;
+        loop {
+            self.skip_while(|byte| byte == b' ');
+            match self.text.get(self.offset) {
+                Some(b'\t' | b'\r') => self.offset += 1,
+                Some(b'\n') => (self.offset, self.line) = (self.offset + 1, self.line + 1),
+                Some(b';') => self.skip_while(|byte| byte != b'\n'),
+                _ => return,
+            }
+        }
+    }
+
+    /// Steps over the rest of a token, from a byte that may be a quote or a backslash.
+    #[cold]
+    fn skip_protected(&mut self) {
+        let (mut quoted, mut escaped) = (false, false);
         while let Some(&byte) = self.text.get(self.offset) {
             match byte {
-                b' ' | b'\t' | b'\r' => {}
-                b'\n' => (self.line, in_comment) = (self.line + 1, false),
-                b';' => in_comment = true,
-                _ if in_comment => {}
-                _ => break,
+                _ if escaped => escaped = false,
+                b'\\' => escaped = true,
+                b'"' => quoted = !quoted,
+                _ if !quoted && ends_token(byte) => break,
+                _ => {}
             }
+            self.line += u32::from(byte == b'\n');
             self.offset += 1;
         }
     }
+}
+
+#[inline]
+fn ends_token(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';')
 }
 
 impl<'a> Iterator for Lexer<'a> {
@@ -44,17 +71,9 @@ impl<'a> Iterator for Lexer<'a> {
     fn next(&mut self) -> Option<Token<'a>> {
         self.skip_blanks();
         let (offset, line) = (self.offset, self.line);
-        let (mut quoted, mut escaped) = (false, false);
-        while let Some(&byte) = self.text.get(self.offset) {
-            match byte {
-                _ if escaped => escaped = false,
-                b'\\' => escaped = true,
-                b'"' => quoted = !quoted,
-                b' ' | b'\t' | b'\r' | b'\n' | b';' if !quoted => break,
-                _ => {}
-            }
-            self.line += u32::from(byte == b'\n');
-            self.offset += 1;
+        self.skip_while(|byte| (byte > b'"') & (byte != b';') & (byte != b'\\'));
+        if self.text.get(self.offset).is_some_and(|&byte| !ends_token(byte)) {
+            self.skip_protected();
         }
         let text = &self.text[offset..self.offset];
         (!text.is_empty()).then_some(Token { text, offset, line })
