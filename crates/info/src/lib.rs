@@ -46,6 +46,67 @@ pub struct Info {
     pub warnings: Vec<String>,
 }
 
+impl Info {
+    /// Describes a module with the entry point and the constants that `job` chooses.
+    pub fn of(spirv: &spirv::Module, job: &Job) -> Result<Self> {
+        let entry = job.entry.as_ref().map(|entry| entry.value.as_str());
+        let Reading { module: declared, stages, has_code, mut warnings } =
+            Reading::of(spirv, entry)?;
+        let choices = job.specialization(&Reflection::of_choices(&declared, entry)?)?;
+        let module = declared.with_constants(&choices)?;
+        let layouts = Layouts::new(&module.context.types);
+
+        let (mut entry_points, mut roots) = (Vec::new(), Vec::new());
+        for ((stage, original), fixed) in
+            stages.iter().zip(&declared.entry_points).zip(&module.entry_points)
+        {
+            if entry.is_some_and(|name| name != fixed.name) {
+                continue;
+            }
+            let used = || Usage::of(&module, [fixed.function]).used;
+            entry_points.push(EntryPoint {
+                name: fixed.name.clone(),
+                stage: stage.to_string(),
+                workgroup_size: fixed.workgroup_size.map(|sizes| sizes.map(|size| size.fixed())),
+                workgroup_size_ids: constants::workgroup_size_ids(&declared.context, original),
+                shared_bytes: has_code.then(|| module.context.shared_bytes(&layouts, used())),
+            });
+            if has_code {
+                roots.push(fixed.function);
+                warnings.extend(obstacle(&declared, &fixed.name, &choices));
+            }
+        }
+        let spec_constants = constants::list(&declared.context, &choices);
+        for id in choices.constants.keys() {
+            if spec_constants.iter().all(|constant| constant.id != *id) {
+                warnings.push(format!("the module has no specialization constant {id}"));
+            }
+        }
+
+        let usage = has_code.then(|| Usage::of(&module, roots.iter().copied()));
+        let mut names = layout::Names::new(&module.context, &layouts);
+        let capabilities =
+            all(spirv, Opcode::Capability).map(|it| Capability(it.operand_words()[0]));
+        let extensions: Vec<_> = all(spirv, Opcode::Extension).map(text).collect();
+        Ok(Self {
+            spirv_version: spirv.version().to_string(),
+            generator: spirv.header().generator_name().filter(|_| spirv.header().generator != 0),
+            entry_points,
+            bindings: resources::bindings(&mut names, usage.as_ref()),
+            push_constants: resources::push_constants(&mut names, usage.as_ref()),
+            addresses: usage.as_ref().map(Usage::of_addresses).into(),
+            structs: names.into_structs(),
+            spec_constants,
+            matrices: matrices::types(&module.context),
+            multiply_adds: matrices::multiply_adds(&module, roots.into_iter())?,
+            vulkan: Vulkan::of(spirv, capabilities.clone(), &extensions),
+            capabilities: capabilities.map(|capability| capability.to_string()).collect(),
+            extensions,
+            warnings,
+        })
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct EntryPoint {
     pub name: String,
@@ -59,74 +120,52 @@ pub struct EntryPoint {
     pub shared_bytes: Option<u64>,
 }
 
-impl Info {
-    /// Describes a module with the entry point and the constants that `job` chooses.
-    pub fn of(spirv: &spirv::Module, job: &Job) -> Result<Self> {
-        let all = |opcode| spirv.instructions().filter(move |it| it.opcode() == opcode);
-        let text =
-            |it: spirv::Instruction| it.string().map(|it| it.to_string()).unwrap_or_default();
-        let stages = all(Opcode::EntryPoint).map(|it| ExecutionModel(it.operand_words()[0]));
-        let is_compute = |stage| stage == ExecutionModel::GLCompute;
-        let mut warnings = Vec::new();
-        let imported = match stages.clone().next().is_some() && stages.clone().all(is_compute) {
-            true => Module::import(spirv).map_err(|error| error.to_string()),
-            false => Err("this is not a module of compute shaders alone".into()),
+/// As much of a module as the IR can hold.
+struct Reading {
+    module: Module,
+    /// One for each entry point of `module`.
+    stages: Vec<ExecutionModel>,
+    has_code: bool,
+    warnings: Vec<String>,
+}
+
+impl Reading {
+    fn of(spirv: &spirv::Module, entry: Option<&str>) -> Result<Self> {
+        let stage = |entry: spirv::Instruction| ExecutionModel(entry.operand_words()[0]);
+        let entries = all(spirv, Opcode::EntryPoint);
+        let chosen = entries.clone().filter(|&it| entry.is_none_or(|name| name == text(it)));
+        let other = chosen.clone().map(stage).find(|&stage| stage != ExecutionModel::GLCompute);
+        let reason = match (chosen.count(), other) {
+            (0, _) => "there is no entry point".into(),
+            (_, Some(stage)) => format!("{stage} is not Vulkan's compute stage"),
+            (_, None) => match Module::import(spirv) {
+                Ok(module) => {
+                    let stages = vec![ExecutionModel::GLCompute; module.entry_points.len()];
+                    return Ok(Self { module, stages, has_code: true, warnings: Vec::new() });
+                }
+                Err(error) => error.to_string(),
+            },
         };
-        let has_code = imported.is_ok();
-        let declared = imported.or_else(|reason| {
-            warnings.push(format!("what is used, read and written is unknown: {reason}"));
-            let (module, skipped) = Module::import_declarations(spirv)?;
-            warnings.extend(skipped.map(|error| format!("declarations are left out: {error}")));
-            Ok(module)
-        })?;
-        let entry = job.entry.as_ref().map(|entry| entry.value.as_str());
-        let choices = job.specialization(&Reflection::of_choices(&declared, entry)?)?;
-        let module = declared.with_constants(&choices)?;
-        let entries: Vec<_> = (stages.zip(&declared.entry_points).zip(&module.entry_points))
-            .filter(|(_, entry)| choices.entry.as_ref().is_none_or(|name| *name == entry.name))
-            .collect();
-        let roots = entries.iter().map(|(_, entry)| entry.function);
-        let usage = has_code.then(|| Usage::of(&module, roots.clone()));
-        let layouts = Layouts::new(&module.context.types);
-        let entry_points = entries.iter().map(|&((stage, original), entry)| {
-            let used = || Usage::of(&module, [entry.function]).used;
-            EntryPoint {
-                name: entry.name.clone(),
-                stage: stage.to_string(),
-                workgroup_size: entry.workgroup_size.map(|sizes| sizes.map(|size| size.fixed())),
-                workgroup_size_ids: constants::workgroup_size_ids(&declared.context, original),
-                shared_bytes: has_code.then(|| module.context.shared_bytes(&layouts, used())),
-            }
-        });
-        let entry_points: Vec<_> = entry_points.collect();
-        for entry in entry_points.iter().filter(|_| has_code) {
-            warnings.extend(obstacle(&declared, &entry.name, &choices));
-        }
-        let mut names = layout::Names::new(&module.context, &layouts);
-        let capabilities = all(Opcode::Capability).map(|it| Capability(it.operand_words()[0]));
-        let extensions: Vec<_> = all(Opcode::Extension).map(text).collect();
-        let spec_constants = constants::list(&declared.context, &choices);
-        let unknown =
-            choices.constants.keys().filter(|&&id| spec_constants.iter().all(|it| it.id != id));
-        warnings
-            .extend(unknown.map(|id| format!("the module has no specialization constant {id}")));
-        Ok(Self {
-            spirv_version: spirv.version().to_string(),
-            generator: spirv.header().generator_name().filter(|_| spirv.header().generator != 0),
-            entry_points,
-            bindings: resources::bindings(&mut names, usage.as_ref()),
-            push_constants: resources::push_constants(&mut names, usage.as_ref()),
-            addresses: usage.as_ref().map(Usage::of_addresses).into(),
-            structs: names.into_structs(),
-            spec_constants,
-            matrices: matrices::types(&module.context),
-            multiply_adds: matrices::multiply_adds(&module, roots.filter(|_| has_code))?,
-            vulkan: Vulkan::of(spirv, capabilities.clone(), &extensions),
-            capabilities: capabilities.map(|capability| capability.to_string()).collect(),
-            extensions,
-            warnings,
-        })
+        let (module, skipped) = Module::import_declarations(spirv)?;
+        let unknown = "what is used, read and written is unknown";
+        let warning = match skipped {
+            Some(error) => format!("{unknown}, and some declarations are left out: {error}"),
+            None => format!("{unknown}: {reason}"),
+        };
+        let stages = entries.map(stage).collect();
+        Ok(Self { module, stages, has_code: false, warnings: vec![warning] })
     }
+}
+
+fn all(
+    spirv: &spirv::Module,
+    opcode: Opcode,
+) -> impl Iterator<Item = spirv::Instruction<'_>> + Clone {
+    spirv.instructions().filter(move |instruction| instruction.opcode() == opcode)
+}
+
+fn text(instruction: spirv::Instruction) -> String {
+    instruction.string().map(|string| string.to_string()).unwrap_or_default()
 }
 
 /// Why no device could dispatch an entry point with these constants.

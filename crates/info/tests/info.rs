@@ -255,6 +255,17 @@ fn features_follow_the_width_and_the_memory_in_use() {
 }
 
 #[test]
+fn a_compute_entry_point_is_known_beside_a_graphics_one() {
+    let notes = "OpEntryPoint Vertex %draw \"draw\"";
+    let functions = "%draw = OpFunction %void None %fn %first = OpLabel OpReturn OpFunctionEnd";
+    let main = &format!("{POINTERS} OpStore %pb %one");
+    let module =
+        Module::assemble("k", Kernel { notes, main, functions, ..Kernel::default() }.text());
+    let job = Job { entry: Some(Origin::named("test").give("main".into())), ..Job::default() };
+    assert_eq!(accesses(&json!(Info::of(&module.unwrap(), &job).unwrap())), ["u", "uw", "u", ""]);
+}
+
+#[test]
 fn a_graphics_module_shows_its_declarations() {
     let text = Kernel { main: POINTERS, ..Kernel::default() }.text();
     let text = text.replace("GLCompute", "Fragment").replace("LocalSize 8 4 1", "OriginUpperLeft");

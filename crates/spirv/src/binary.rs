@@ -7,9 +7,10 @@ use crate::{Header, Module, Opcode, Version};
 
 const MAGIC: u32 = 0x0723_0203;
 
-/// Whether `bytes` are meant as a binary, even a broken one: text has no zero byte.
+/// Whether `bytes` are meant as a binary, even a broken one: only UTF-16 text has a zero byte.
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    has_magic(bytes) || bytes.iter().take(20).any(|&byte| byte == 0)
+    let is_marked = encoding_rs::Encoding::for_bom(bytes).is_some();
+    has_magic(bytes) || !is_marked && bytes.iter().take(20).any(|&byte| byte == 0)
 }
 
 pub(crate) fn has_magic(bytes: &[u8]) -> bool {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use spirula_base::{Error, Result, Source, SourceKind};
 
 use crate::operand::{Context, Malformed};
-use crate::text::{Text, without_byte_order_mark};
+use crate::text::{Text, decoded};
 use crate::{
     AssembleOptions, ExtSet, Header, Id, IdMap, Instruction, NumberType, Opcode, Operand, Operands,
     Version, assembly, binary, listing,
@@ -88,8 +88,8 @@ impl Module {
 
     /// Whether `bytes` start as one of the forms of SPIR-V does, and not as another language.
     pub fn recognizes(bytes: &[u8]) -> bool {
-        let text = without_byte_order_mark(bytes);
-        binary::has_magic(bytes) || assembly::is_assembly(text) || listing::is_listing(text)
+        let is_spirv = |text: &[u8]| assembly::is_assembly(text) || listing::is_listing(text);
+        binary::has_magic(bytes) || is_spirv(&decoded(bytes))
     }
 
     pub fn header(&self) -> &Header {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io;
 
+use encoding_rs::{Encoding, UTF_8};
 use spirula_base::{Error, Place, Result, Source, SourceKind};
 
 use crate::grammar::Table;
@@ -13,7 +14,7 @@ use crate::{Instruction, Module};
 /// at each use, so without a limit a small module could take any amount of memory to print.
 pub(crate) const LONGEST_NAME: usize = 4096;
 
-/// A text file without its byte-order mark, and without carriage returns if every line has one.
+/// A text file without the marks of how it was saved or pasted.
 pub(crate) struct Text<'a> {
     pub bytes: Cow<'a, [u8]>,
     pub source: Source,
@@ -22,7 +23,7 @@ pub(crate) struct Text<'a> {
 impl<'a> Text<'a> {
     pub fn new(name: &str, bytes: &'a [u8]) -> Result<Self> {
         check_input_size(name, bytes.len())?;
-        let bytes = with_plain_line_ends(without_byte_order_mark(bytes));
+        let bytes = with_plain_line_ends(with_plain_spaces(decoded(bytes)));
         if bytes.trim_ascii_start().is_empty() {
             return Err(Error::invalid("the file is empty").at(Place::file(name)));
         }
@@ -43,18 +44,34 @@ impl<'a> Text<'a> {
     }
 }
 
-pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes)
+/// Follows a byte-order mark. UTF-8 stays as it is, since a string may hold any bytes.
+pub(crate) fn decoded(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(bytes) {
+        Some((encoding, mark)) if encoding == UTF_8 => bytes[mark..].into(),
+        Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
+        None => bytes.into(),
+    }
+}
+
+/// Web pages turn runs of spaces into no-break spaces, as the lines before the first string show.
+fn with_plain_spaces(bytes: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+    const NO_BREAK: &str = "\u{A0}";
+    let start = bytes.split(|&byte| byte == b'"').next().unwrap_or_default();
+    let is_indented = |line: &[u8]| line.trim_ascii_start().starts_with(NO_BREAK.as_bytes());
+    match start.split(|&byte| byte == b'\n').any(is_indented) {
+        true => String::from_utf8_lossy(&bytes).replace(NO_BREAK, " ").into_bytes().into(),
+        false => bytes,
+    }
 }
 
 /// Strings may span lines. Where line ends are mixed, a carriage return belongs to its string.
-fn with_plain_line_ends(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
-    if lines.clone().any(|line| line.ends_with(b"\n") && !line.ends_with(b"\r\n")) {
-        return bytes.into();
+fn with_plain_line_ends(bytes: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+    let lines = || bytes.split_inclusive(|&byte| byte == b'\n');
+    if lines().any(|line| line.ends_with(b"\n") && !line.ends_with(b"\r\n")) {
+        return bytes;
     }
     let mut plain = Vec::with_capacity(bytes.len());
-    for line in &mut lines {
+    for line in lines() {
         plain.extend(line.strip_suffix(b"\r\n").unwrap_or(line));
         plain.extend(line.last().filter(|&&byte| byte == b'\n'));
     }

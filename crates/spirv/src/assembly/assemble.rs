@@ -1,6 +1,6 @@
 //! Reads assembly.
 
-use spirula_base::{Error, FloatFormat, Result};
+use spirula_base::{Error, FloatFormat, Place, Result};
 
 use super::ids::Ids;
 use super::lexer::{Lexer, Token};
@@ -57,6 +57,13 @@ pub(crate) fn assemble(text: &Text<'_>, options: AssembleOptions) -> Result<Modu
     };
     while let Some(first) = assembler.advance() {
         assembler.instruction(first).map_err(|error| assembler.at(first, error))?;
+    }
+    if let Some(offset) =
+        assembler.module.words.is_empty().then(|| readable.find("OpCapability")).flatten()
+    {
+        let error = Error::invalid("every instruction is inside a comment")
+            .with_help("a `;` hides the rest of its line: restore the line breaks");
+        return Err(error.at(Place::in_text(&text.source.name, readable, offset)));
     }
     Ok(assembler.module)
 }

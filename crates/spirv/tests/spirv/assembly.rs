@@ -143,6 +143,10 @@ fn immediate_words_switch_the_grammar_off() {
 fn a_mistake_is_named_with_its_line_and_column() {
     for (text, message) in [
         ("", "k: the file is empty"),
+        (
+            "; SPIR-V OpCapability Shader",
+            "k:1:10: every instruction is inside a comment; a `;` hides the rest of its line: restore the line breaks",
+        ),
         ("OpNop\n OpRetrun", "k:2:2: unknown Opcode `OpRetrun`; did you mean `OpReturn`?"),
         ("OpStore %a %b Alined", "k:1:15: unknown MemoryAccess `Alined`; did you mean `Aligned`?"),
         ("OpStore %a\nOpNop", "k:1:1: OpStore lacks its operand `Object`"),

@@ -31,6 +31,18 @@ fn any_spacing_reads_back_to_the_same_words() {
 }
 
 #[test]
+fn a_web_page_and_powershell_change_nothing() {
+    for text in [LISTING, crate::ASSEMBLY] {
+        assert_eq!(read(text.replace("  ", "\u{A0} ")).to_bytes(), BINARY);
+        let redirected = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
+        let redirected: Vec<_> = redirected.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(read(redirected).to_bytes(), BINARY);
+    }
+    let kept = read("%1 = OpString \"a\n\u{A0}\"");
+    assert_eq!(kept.instruction(0).string().unwrap().to_string(), "a\n\u{A0}");
+}
+
+#[test]
 fn an_instruction_knows_its_line() {
     let module = read(LISTING);
     let place = module.instructions().next_back().unwrap().place();
