@@ -1,7 +1,7 @@
 //! The version, capabilities and extensions to declare, as far as the grammar tells them.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 use spirula_spirv::grammar::{Kind, Row, Table};
 use spirula_spirv::{self as spirv, Capability, MemorySemantics, Opcode, Operand, Scope, Version};
 
@@ -13,7 +13,7 @@ pub(super) struct Requirements {
     pub capabilities: IndexSet<Capability>,
     pub extensions: IndexSet<String>,
     /// Includes those that others imply.
-    enabled: FxHashSet<Capability>,
+    enabled: IndexSet<Capability, FxBuildHasher>,
 }
 
 /// Instructions and enumerants, by table and value.
@@ -25,7 +25,7 @@ impl Requirements {
             version: Version::new(module.version.0, module.version.1),
             capabilities: module.capabilities.iter().copied().collect(),
             extensions: module.extensions.iter().cloned().collect(),
-            enabled: FxHashSet::default(),
+            enabled: IndexSet::default(),
         };
         module.capabilities.iter().for_each(|&capability| this.enable(capability));
         this.need(Capability::Shader);
@@ -68,7 +68,7 @@ impl Requirements {
 
         // A capability brings its own extension, except `Shader`.
         let is_plain = |row: &&Row| matches!(row.capabilities, [] | [Capability::Shader]);
-        let mut rows: Vec<_> = self.capabilities.iter().filter_map(|it| it.row()).collect();
+        let mut rows: Vec<_> = self.enabled.iter().filter_map(|it| it.row()).collect();
         rows.extend(used.into_values().filter(is_plain));
         // Likewise, a later version may make an extension needless.
         rows.sort_by_key(|row| !row.extensions.is_empty());
