@@ -4,6 +4,7 @@ mod measure;
 mod support;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use spirula_base::{Error, Result};
 
@@ -43,9 +44,10 @@ pub struct Program {
 
 impl Program {
     pub const DEFAULT_SUBGROUP_SIZE: u32 = 32;
+    pub const SUBGROUP_SIZES: RangeInclusive<u32> = 4..=128;
 
     pub fn check_subgroup_size(size: u32) -> Result<()> {
-        if !size.is_power_of_two() || !(4..=128).contains(&size) {
+        if !size.is_power_of_two() || !Self::SUBGROUP_SIZES.contains(&size) {
             return Err(Error::usage(format!(
                 "the subgroup size must be a power of two from 4 to 128, not {size}"
             )));

@@ -11,7 +11,7 @@ use super::flag_syntax;
 #[derive(Args)]
 #[group(skip)]
 pub struct JobFlags {
-    /// A job file (.toml, or a folder with job.toml), or a kernel (.spv, .spvasm or a listing)
+    /// A job file (.toml, or a folder with job.toml), a kernel (.spv, .spvasm or a listing), or a script (.amber)
     job: PathBuf,
     /// Run this kernel instead of the job file's
     #[arg(long, value_name = "FILE", help_heading = HEADING)]
@@ -24,7 +24,7 @@ pub struct JobFlags {
     groups: Option<[u32; 3]>,
     /// A power of two from 4 to 128 [default on the CPU: 32]
     #[arg(long, value_name = "N", alias = "subgroup_size", help_heading = HEADING)]
-    subgroup_size: Option<u32>,
+    pub subgroup_size: Option<u32>,
     /// Bind a buffer: 0=x.npy, 1:0=x.bin (set 1), x=x.npy:f32 (converted), 0=1,2,3 or 2=zeros:1024
     #[arg(long, value_name = "WHICH=DATA", help_heading = HEADING)]
     buffer: Vec<String>,
@@ -51,6 +51,29 @@ pub struct JobFlags {
 const HEADING: &str = "The job (flags override the file)";
 
 impl JobFlags {
+    /// The path, if the job is an AmberScript file, which takes no facts from flags.
+    pub fn script(&self) -> Result<Option<&Path>> {
+        if !self.job.extension().is_some_and(|it| it.eq_ignore_ascii_case("amber")) {
+            return Ok(None);
+        }
+        let given = [
+            ("kernel", self.kernel.is_some()),
+            ("entry", self.entry.is_some()),
+            ("groups", self.groups.is_some()),
+            ("buffer", !self.buffer.is_empty()),
+            ("zeros", !self.zeros.is_empty()),
+            ("expect", !self.expect.is_empty()),
+            ("rtol", self.rtol.is_some()),
+            ("atol", self.atol.is_some()),
+            ("push", !self.push.is_empty()),
+            ("spec", !self.spec.is_empty()),
+        ];
+        match given.into_iter().find(|&(_, is_given)| is_given) {
+            Some((name, _)) => Err(not_for_scripts(name)),
+            None => Ok(Some(&self.job)),
+        }
+    }
+
     pub fn load(&self) -> Result<crate::Job> {
         let facts = self.facts_before_kernel()?;
         let mut job = crate::Job::with_kernel(facts).map_err(|error| self.doubt_name(error))?;
@@ -145,6 +168,10 @@ pub fn choose(job: &mut Job, entry: Option<&String>, spec: &[String]) -> Result<
         job.spec.extend(constants.map(|(key, value)| (origin.give(key), origin.give(value))));
         Ok(())
     })
+}
+
+pub fn not_for_scripts(flag: &str) -> Error {
+    Error::usage(format!("--{flag} does not apply to an AmberScript file"))
 }
 
 fn flag(name: &str, value: impl std::fmt::Display) -> Origin {

@@ -1,6 +1,6 @@
 //! `spirula run`: one checked dispatch, and any number of timed ones.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -8,11 +8,13 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
+use spirula_amber::Script;
 use spirula_base::{Error, Result};
+use spirula_ir::Program;
 use spirula_job::{Comparison, LoadedBuffer, Number};
 use spirula_runtime::Timing;
 
-use super::job_flags::JobFlags;
+use super::job_flags::{JobFlags, not_for_scripts};
 use super::watch::{progress_bar, start_counting, watch};
 use super::{STATUSES, WRONG, flag_syntax, output, status_of};
 use crate::job::Prepared;
@@ -97,6 +99,9 @@ impl Run {
     }
 
     fn work(&self, shared: &Shared) -> Result<Outcome> {
+        if let Some(path) = self.job.script()? {
+            return self.work_on_script(path, shared);
+        }
         let job = self.job.load()?;
         let engine = self.start_engine(shared)?;
         let Prepared { pipeline, mut loaded, compile_time } = job.prepare(&engine)?;
@@ -115,6 +120,26 @@ impl Run {
         let again = |_| job.dispatch(&*pipeline, &mut report.loaded, &shared.control);
         let timed: Vec<Timing> = (0..self.repeat).map(again).collect::<Result<_>>()?;
         outcome.add_times(engine.inner.name(), compile_time, first, &timed);
+        Ok(outcome)
+    }
+
+    fn work_on_script(&self, path: &Path, shared: &Shared) -> Result<Outcome> {
+        self.out.as_ref().map_or(Ok(()), |_| Err(not_for_scripts("out")))?;
+        self.job.subgroup_size.map_or(Ok(()), Program::check_subgroup_size)?;
+        let script = Script::read(path)?;
+        let engine = self.start_engine(shared)?.inner;
+        let prepared = script.prepare(&*engine, self.job.subgroup_size)?;
+        start_counting(
+            &shared.bar,
+            script.group_count().saturating_mul(u64::from(self.repeat) + 1),
+        );
+        let report = prepared.run(&shared.control.0)?;
+        let mut outcome = Outcome::of_script(&report, engine.name());
+
+        shared.is_printing.store(false, Ordering::Relaxed);
+        let again = |_| Ok(prepared.run(&shared.control.0)?.timing);
+        let timed: Vec<Timing> = (0..self.repeat).map(again).collect::<Result<_>>()?;
+        outcome.add_times(engine.name(), report.compile_time, report.timing, &timed);
         Ok(outcome)
     }
 
@@ -169,6 +194,26 @@ impl Outcome {
             "warnings": report.warnings().collect::<Vec<_>>(),
         });
         Self { passed: report.passed(), text: format!("{report}{wrote}"), json }
+    }
+
+    fn of_script(report: &spirula_amber::Report, engine: &str) -> Self {
+        let &spirula_amber::Report { expectations, failed, ref failures, .. } = report;
+        let color = output::takes_color(std::io::stdout());
+        let mut text: String = failures.iter().map(|it| it.render(color) + "\n\n").collect();
+        text += &match (expectations, failed) {
+            (0, _) => "ok: the script ran, but checks nothing\n".to_owned(),
+            (_, 0) => format!("ok: {expectations} of {expectations} EXPECT lines hold\n"),
+            _ => format!("MISMATCH: {failed} of {expectations} EXPECT lines fail\n"),
+        };
+        let failure = |error: &Error| json!({ "message": error.message(), "line": error.place().and_then(|it| it.line) });
+        let json = json!({
+            "ok": failed == 0,
+            "engine": engine,
+            "expectations": expectations,
+            "failed": failed,
+            "failures": failures.iter().map(failure).collect::<Vec<_>>(),
+        });
+        Self { passed: failed == 0, text, json }
     }
 
     /// The figures are those of the `timed` dispatches, or of the first if there are none.

@@ -34,6 +34,7 @@ fn the_readme_is_true() {
 #[test]
 fn the_manual_is_true() {
     check_page("docs/running.md");
+    check_page("docs/amber.md");
     check_page("docs/spirv-tools.md");
 }
 

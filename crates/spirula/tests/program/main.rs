@@ -8,6 +8,7 @@ mod info;
 mod library;
 mod mistakes;
 mod run;
+mod scripts;
 #[cfg(unix)]
 mod stopping;
 
