@@ -79,7 +79,7 @@ impl Corpus {
         recipes.par_iter().map(|recipe| recipe.build().context(recipe.name.clone())).collect()
     }
 
-    fn indexed(&self, set: &str) -> Result<Vec<Indexed>> {
+    pub fn indexed(&self, set: &str) -> Result<Vec<Indexed>> {
         let index = String::from_utf8(read(&self.corpus.join(set).join("INDEX.tsv"))?)?;
         let file = |line: &str| {
             let row: Vec<_> = line.split('\t').map(str::to_owned).collect();

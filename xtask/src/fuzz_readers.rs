@@ -19,6 +19,8 @@ use crate::corpus::{Corpus, read, scratch};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const MEMORY_GROWTH_KB: u64 = 512 * 1024;
+/// The most that this process has had, which counts pages that it never touched.
+const ADDRESS_SPACE: &str = "VmPeak";
 /// Small modules give more tries in the same time.
 const LARGEST_SEED: usize = 16 * 1024;
 
@@ -50,11 +52,11 @@ pub fn run(args: Args) -> Result<()> {
     let exercise = if args.reader == Reader::Info { describe } else { exercise };
     let work = move || received.iter().try_for_each(|input| answer.send(exercise(&input)));
     std::thread::spawn(work);
-    let memory_limit = peak_memory_kb()? + MEMORY_GROWTH_KB;
+    let memory_limit = memory_kb(ADDRESS_SPACE)? + MEMORY_GROWTH_KB;
     let try_input = |input: Vec<u8>| {
         inputs.send(input)?;
         let accepted = answers.recv_timeout(PATIENCE).context("a panic or a hang")??;
-        ensure!(peak_memory_kb()? < memory_limit, "a runaway allocation");
+        ensure!(memory_kb(ADDRESS_SPACE)? < memory_limit, "a runaway allocation");
         Ok(accepted)
     };
     let mut random = SmallRng::seed_from_u64(args.seed);
@@ -178,9 +180,13 @@ fn listing(module: &Module) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-/// The most address space that this process has had, which counts pages that it never touched.
-fn peak_memory_kb() -> Result<u64> {
+/// A figure of this process from `/proc/self/status`.
+pub fn memory_kb(field: &str) -> Result<u64> {
     let status = String::from_utf8(read(Path::new("/proc/self/status"))?)?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmPeak:")?.strip_suffix("kB"));
-    Ok(peak.context("/proc/self/status has no VmPeak")?.trim().parse()?)
+    let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
+    Ok(value
+        .and_then(|it| it.strip_suffix("kB"))
+        .with_context(|| format!("there is no {field}"))?
+        .trim()
+        .parse()?)
 }

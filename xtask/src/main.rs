@@ -4,6 +4,7 @@ mod bench;
 mod codegen;
 mod conform;
 mod corpus;
+mod fuzz_modules;
 mod fuzz_readers;
 mod peers;
 mod random;
@@ -19,6 +20,7 @@ use clap::Parser;
 enum Task {
     Codegen(codegen::Args),
     Conform(conform::Args),
+    FuzzModules(fuzz_modules::Args),
     FuzzReaders(fuzz_readers::Args),
     Peers(peers::Args),
     Speed(speed::Args),
@@ -33,6 +35,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Codegen(args) => codegen::run(args),
         Task::Conform(args) => conform::run(args),
+        Task::FuzzModules(args) => fuzz_modules::run(args),
         Task::FuzzReaders(args) => fuzz_readers::run(args),
         Task::Peers(args) => peers::run(args),
         Task::Speed(args) => speed::run(args),

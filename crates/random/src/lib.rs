@@ -8,6 +8,7 @@
 
 mod case;
 mod generate;
+pub mod hostile;
 mod recipe;
 mod save;
 

@@ -1,8 +1,11 @@
 //! Compares spirula with its peers over the corpus, and counts the agreements.
 
+mod amber;
 mod assembly;
+mod exported;
 mod grammar;
 mod info;
+mod ir;
 mod listing;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -20,6 +23,9 @@ const PARTS: &[(&str, Part)] = &[
     ("assembly", assembly::check),
     ("grammar", grammar::check),
     ("listing", listing::check),
+    ("ir", ir::check),
+    ("exported", exported::check),
+    ("amber", amber::check),
     ("info", info::check),
 ];
 

@@ -50,7 +50,7 @@ struct Tally {
     failed: AtomicU64,
 }
 
-fn parse_seeds(text: &str) -> Result<Range<u64>> {
+pub fn parse_seeds(text: &str) -> Result<Range<u64>> {
     let seeds = match text.split_once("..") {
         Some((start, end)) => start.parse()?..end.parse()?,
         None => text.parse()?..text.parse::<u64>()?.saturating_add(1),
