@@ -85,7 +85,7 @@ impl Lanes {
     }
 
     /// Sets the lanes of `mask`. What the others held is lost.
-    #[inline]
+    #[inline(always)]
     pub fn assign(&mut self, source: Bits, mask: &Mask, width: usize) {
         match source {
             Bits::Uniform(bits) => self.fill(bits),
@@ -96,7 +96,7 @@ impl Lanes {
     }
 
     /// Sets the lanes of `mask`, and keeps the others.
-    #[inline]
+    #[inline(always)]
     pub fn merge(&mut self, source: Bits, mask: &Mask, width: usize) {
         match (self.bits(), source) {
             _ if mask.is_full(width) => self.assign(source, mask, width),

@@ -31,7 +31,7 @@ pub struct Launch<'a> {
 pub struct Machine<'a> {
     plan: &'a Plan,
     launch: Launch<'a>,
-    registers: Registers<'a>,
+    registers: Registers,
     private: PrivateMemory,
     workgroup_memory: Memory<'a>,
     /// The memories of the shared space, by number.
@@ -121,6 +121,20 @@ impl<'a> Machine<'a> {
             Action::Clear(variable) => self.private.clear(variable, &self.active),
             Action::Load { access, result } => self.load(access, result),
             Action::Store { access, value } => self.store(access, value),
+            Action::LoadCell { cell, result } => {
+                self.registers[result].assign(
+                    self.private.cells[cell].bits(),
+                    &self.active,
+                    self.plan.width,
+                );
+            }
+            Action::StoreCell { cell, value } => {
+                self.private.cells[cell].merge(
+                    self.registers[value].bits(),
+                    &self.active,
+                    self.plan.width,
+                );
+            }
             Action::Atomic { access, ref update, operands, result } => {
                 self.atomic(access, &**update, operands, result);
             }

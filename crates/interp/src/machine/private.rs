@@ -12,28 +12,28 @@ use crate::pointer;
 
 pub struct PrivateMemory {
     /// By memory number.
-    variables: Vec<(PrivateVariable, Vec<Lanes>)>,
+    variables: Vec<PrivateVariable>,
+    pub cells: Vec<Lanes>,
     width: usize,
 }
 
 impl PrivateMemory {
     pub fn new(plan: &Plan) -> Self {
-        let zeroed =
-            |&variable: &PrivateVariable| (variable, vec![Lanes::default(); variable.cells()]);
-        Self { variables: plan.private_variables.iter().map(zeroed).collect(), width: plan.width }
+        let cells = vec![Lanes::default(); plan.cell_count()];
+        Self { variables: plan.private_variables.clone(), cells, width: plan.width }
     }
 
     pub fn clear(&mut self, variable: usize, mask: &Mask) {
-        for cell in &mut self.variables[variable].1 {
+        for cell in &mut self.cells[self.variables[variable].cells()] {
             cell.merge(Bits::Uniform(0), mask, self.width);
         }
     }
 
-    /// The cell that is exactly these bytes, if there is one.
+    /// See [`PrivateVariable::whole_cell`].
     #[inline(always)]
     pub fn whole_cell(&mut self, address: u64, bytes: u32) -> Option<&mut Lanes> {
-        let (cell, start, room) = self.find(address, bytes)?;
-        (start == 0 && room == bytes).then_some(cell)
+        let (number, offset) = pointer::split(address);
+        Some(&mut self.cells[self.variables.get(number)?.whole_cell(offset, bytes)?])
     }
 
     #[inline]
@@ -62,21 +62,12 @@ impl PrivateMemory {
         }
     }
 
-    /// If a scalar is in bounds: the cell where it starts, at which byte, and how many bytes are left.
+    /// See [`PrivateVariable::find`].
     #[inline(always)]
     fn find(&mut self, address: u64, bytes: u32) -> Option<(&mut Lanes, u32, u32)> {
         let (number, offset) = pointer::split(address);
-        let (PrivateVariable { size, cell_bytes }, ref mut cells) =
-            *self.variables.get_mut(number)?;
-        if offset + u64::from(bytes) > size {
-            return None;
-        }
-        let start = offset as u32 & (cell_bytes - 1);
-        Some((
-            &mut cells[offset as usize >> cell_bytes.trailing_zeros()],
-            start,
-            cell_bytes - start,
-        ))
+        let (cell, start, room) = self.variables.get(number)?.find(offset, bytes)?;
+        Some((&mut self.cells[cell], start, room))
     }
 }
 

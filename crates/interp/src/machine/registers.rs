@@ -5,27 +5,21 @@
 
 use std::ops::{Index, IndexMut};
 
-use spirula_base::{Index as _, IndexVec};
+use spirula_base::Index as _;
 
 use crate::lanes::{Bits, Lanes};
 use crate::lanewise::Lanewise;
 use crate::mask::Mask;
-use crate::plan::{Move, Plan, Register, Slot};
+use crate::plan::{Move, Plan, Register};
 
-pub struct Registers<'a> {
-    slots: &'a IndexVec<Register, Slot>,
-    /// By slot.
+pub struct Registers {
     storage: Vec<Lanes>,
     width: usize,
 }
 
-impl<'a> Registers<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
-        Self {
-            slots: &plan.slots,
-            storage: vec![Lanes::default(); plan.slot_count],
-            width: plan.width,
-        }
+impl Registers {
+    pub fn new(plan: &Plan) -> Self {
+        Self { storage: vec![Lanes::default(); plan.register_count], width: plan.width }
     }
 
     /// Lets `write` overwrite the lanes of `result` while it reads other registers.
@@ -61,8 +55,9 @@ impl<'a> Registers<'a> {
 
     #[inline(always)]
     fn ends(&mut self, Move { from, to }: Move) -> [&mut Lanes; 2] {
-        let slots = [self.slots[from].index(), self.slots[to].index()];
-        self.storage.get_disjoint_mut(slots).expect("registers that are live at once lie apart")
+        self.storage
+            .get_disjoint_mut([from.index(), to.index()])
+            .expect("registers that are live at once lie apart")
     }
 
     /// One loop across the gaps of a mask is quicker than a loop for each of its runs.
@@ -74,9 +69,8 @@ impl<'a> Registers<'a> {
         result: Register,
         mask: &Mask,
     ) {
-        let Self { slots, ref mut storage, width } = *self;
-        let (storage, slot) = (&mut storage[..], |register| slots[register].index());
-        let (a, b, c, result) = (slot(a), slot(b), slot(c), slot(result));
+        let (storage, width) = (&mut self.storage[..], self.width);
+        let (a, b, c, result) = (a.index(), b.index(), c.index(), result.index());
         if let (Bits::Uniform(a), Bits::Uniform(b), Bits::Uniform(c)) =
             (storage[a].bits(), storage[b].bits(), storage[c].bits())
         {
@@ -97,18 +91,18 @@ impl<'a> Registers<'a> {
     }
 }
 
-impl Index<Register> for Registers<'_> {
+impl Index<Register> for Registers {
     type Output = Lanes;
 
     #[inline(always)]
     fn index(&self, register: Register) -> &Lanes {
-        &self.storage[self.slots[register].index()]
+        &self.storage[register.index()]
     }
 }
 
-impl IndexMut<Register> for Registers<'_> {
+impl IndexMut<Register> for Registers {
     #[inline(always)]
     fn index_mut(&mut self, register: Register) -> &mut Lanes {
-        &mut self.storage[self.slots[register].index()]
+        &mut self.storage[register.index()]
     }
 }

@@ -57,9 +57,11 @@ impl Planner<'_> {
         let number = self.plan.private_variables.len();
         let (size, cell_bytes) =
             (self.layouts.size(pointee), self.layouts.alignment(pointee.ty) as u32);
-        self.plan.private_variables.push(PrivateVariable { size, cell_bytes });
+        let variable = PrivateVariable { size, cell_bytes, first_cell: self.plan.cell_count() };
+        self.plan.private_variables.push(variable);
         self.emit(Action::Clear(number));
         let pointer = self.constant(pointer::new(number, 0));
+        self.variables.insert(pointer, variable);
         self.initialize(pointer, ty, initializer)?;
         Ok(pointer)
     }
@@ -127,7 +129,10 @@ impl Planner<'_> {
         let scalars = self.layouts.scalars(placed);
         let load = |(offset, scalar): (u64, Scalar)| {
             let access = self.access(class, pointer, offset, scalar);
-            let bytes = self.define(|result| Action::Load { access, result });
+            let bytes = match self.known_cell(access) {
+                Some(cell) => self.define(|result| Action::LoadCell { cell, result }),
+                None => self.define(|result| Action::Load { access, result }),
+            };
             match scalar {
                 Scalar::Bool => {
                     self.compute(Box::new(|[byte, ..]: [u64; 3]| u64::from(byte != 0)), &[bytes])
@@ -155,7 +160,10 @@ impl Planner<'_> {
         let values = self.concatenate([value])?;
         for ((offset, scalar), value) in self.layouts.scalars(placed).into_iter().zip(values) {
             let access = self.access(class, pointer, offset, scalar);
-            self.emit(Action::Store { access, value });
+            self.emit(match self.known_cell(access) {
+                Some(cell) => Action::StoreCell { cell, value },
+                None => Action::Store { access, value },
+            });
         }
         Ok(())
     }
@@ -197,6 +205,12 @@ impl Planner<'_> {
             return Access { space, pointer: self.constant(0), offset: 0, bytes };
         }
         Access { space, pointer, offset, bytes }
+    }
+
+    fn known_cell(&self, access: Access) -> Option<usize> {
+        let variable =
+            self.variables.get(&access.pointer).filter(|_| access.space == Space::Private)?;
+        variable.whole_cell(access.offset, access.bytes)
     }
 
     fn pointee(&self, pointer: Value) -> (StorageClass, Placed) {

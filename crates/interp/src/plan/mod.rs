@@ -21,12 +21,8 @@ use crate::lanewise::Lanewise;
 use crate::pointer::Space;
 
 index_type! {
-    /// One scalar of a value.
+    /// One scalar of a value. In a finished plan, those that are never live at once share a number.
     pub struct Register;
-}
-index_type! {
-    /// Storage for registers that are never live at once.
-    pub struct Slot;
 }
 index_type! {
     /// A place where lanes wait for the others: the end of a construct, an iteration or a function.
@@ -40,8 +36,7 @@ pub struct Plan {
     /// The invocations in a workgroup.
     pub width: usize,
     pub subgroup_size: usize,
-    pub slots: IndexVec<Register, Slot>,
-    pub slot_count: usize,
+    pub register_count: usize,
     pub join_count: usize,
     /// The registers that no step writes, apart from `workgroup_id`.
     pub inputs: Vec<(Register, Input)>,
@@ -75,6 +70,8 @@ pub struct PrivateVariable {
     pub size: u64,
     /// The size of its widest scalar.
     pub cell_bytes: u32,
+    /// Cells are numbered through all the variables.
+    pub first_cell: usize,
 }
 
 /// A region. Every exit is a jump, and the lanes that take it wait at `join`.
@@ -113,6 +110,15 @@ pub enum Action {
     },
     Store {
         access: Access,
+        value: Register,
+    },
+    /// A load whose pointer is a private variable itself, so that its cell is known.
+    LoadCell {
+        cell: usize,
+        result: Register,
+    },
+    StoreCell {
+        cell: usize,
         value: Register,
     },
     /// Replaces a scalar with `update` of it and the operands, and gives the old one.
@@ -197,9 +203,30 @@ pub struct Arms {
     pub cases: Vec<(u64, usize)>,
 }
 
+impl Plan {
+    pub fn cell_count(&self) -> usize {
+        self.private_variables.last().map_or(0, |last| last.cells().end)
+    }
+}
+
 impl PrivateVariable {
-    pub fn cells(self) -> usize {
-        self.size.div_ceil(self.cell_bytes.into()) as usize
+    pub fn cells(self) -> Range<usize> {
+        self.first_cell..self.first_cell + self.size.div_ceil(self.cell_bytes.into()) as usize
+    }
+
+    /// If a scalar is in bounds: the cell where it starts, at which byte, and how many bytes are left.
+    #[inline(always)]
+    pub fn find(self, offset: u64, bytes: u32) -> Option<(usize, u32, u32)> {
+        let cell = self.first_cell + (offset as usize >> self.cell_bytes.trailing_zeros());
+        let start = offset as u32 & (self.cell_bytes - 1);
+        (offset + u64::from(bytes) <= self.size).then_some((cell, start, self.cell_bytes - start))
+    }
+
+    /// The cell that is exactly these bytes, if there is one.
+    #[inline(always)]
+    pub fn whole_cell(self, offset: u64, bytes: u32) -> Option<usize> {
+        let (cell, start, room) = self.find(offset, bytes)?;
+        (start == 0 && room == bytes).then_some(cell)
     }
 }
 
@@ -213,8 +240,8 @@ impl Arms {
 
 impl Action {
     /// The registers that the action itself reads or writes, apart from those in its blocks.
-    fn registers(&self) -> Vec<Register> {
-        match *self {
+    fn registers(&mut self) -> Vec<&mut Register> {
+        match self {
             Self::Compute { operands: [a, b, c], result, .. }
             | Self::Atomic {
                 access: Access { pointer: a, .. }, operands: [b, c], result, ..
@@ -229,13 +256,23 @@ impl Action {
             | Self::Store { access: Access { pointer: a, .. }, value: b }
             | Self::ArrayLength { pointer: a, result: b, .. }
             | Self::Subgroup { value: a, result: b, .. } => vec![a, b],
-            Self::Print { ref scalars, .. } => scalars.clone(),
-            Self::Branch { selector, .. } => vec![selector],
+            Self::Print { scalars, .. } => scalars.iter_mut().collect(),
+            Self::LoadCell { result: a, .. }
+            | Self::StoreCell { value: a, .. }
+            | Self::Branch { selector: a, .. } => vec![a],
             Self::Clear(_)
             | Self::Barrier
             | Self::Scope { .. }
             | Self::Loop { .. }
             | Self::Call { .. } => Vec::new(),
+        }
+    }
+
+    fn blocks(&mut self) -> &mut [Block] {
+        match self {
+            Self::Branch { arms, .. } => &mut arms.blocks,
+            Self::Scope { body, .. } | Self::Loop { body, .. } => std::slice::from_mut(body),
+            _ => &mut [],
         }
     }
 }

@@ -47,6 +47,8 @@ pub struct Planner<'a> {
     /// The registers of constants and globals.
     pub module_values: FxHashMap<Value, Registers>,
     constants: FxHashMap<u64, Register>,
+    /// The private variable that each of these registers points to.
+    pub variables: FxHashMap<Register, PrivateVariable>,
     pub local_index: Register,
     pub group_count: [Register; 3],
     scalars_planned: u64,
@@ -78,15 +80,14 @@ impl Plan {
             let block = planner.function(function)?;
             planner.plan.functions.push(block);
         }
-        let Allocator { slots, slot_count, .. } = planner.allocator;
-        let plan = Self { slots, slot_count, ..planner.plan };
+        let Planner { allocator, mut plan, .. } = planner;
+        allocator.finish(&mut plan);
         plan.check_storage()?;
         Ok(plan)
     }
 
     fn check_storage(&self) -> Result<()> {
-        let cells = self.private_variables.iter().map(|variable| variable.cells() as u64);
-        let rows = cells.fold(self.slot_count as u64, u64::saturating_add);
+        let rows = (self.register_count + self.cell_count()) as u64;
         STORAGE.check(rows.saturating_mul((self.width * size_of::<u64>()) as u64))
     }
 }
@@ -118,12 +119,11 @@ impl<'a> Planner<'a> {
             functions: IndexVec::default(),
             width: program.invocations() as usize,
             subgroup_size: program.subgroup_size as usize,
-            slots: IndexVec::default(),
-            slot_count: 0,
+            register_count: 0,
             join_count: 0,
             inputs,
             workgroup_id,
-            private_variables: vec![PrivateVariable { size: 0, cell_bytes: 1 }],
+            private_variables: vec![PrivateVariable { size: 0, cell_bytes: 1, first_cell: 0 }],
             workgroup_bytes: 0,
             interface: Interface::of(&program.module)?,
             sources: context.sources.clone(),
@@ -137,6 +137,7 @@ impl<'a> Planner<'a> {
             signatures: IndexVec::default(),
             module_values: FxHashMap::default(),
             constants: FxHashMap::default(),
+            variables: FxHashMap::default(),
             local_index,
             group_count,
             scalars_planned: 0,
@@ -144,8 +145,8 @@ impl<'a> Planner<'a> {
         })
     }
 
-    pub fn emit(&mut self, action: Action) {
-        action.registers().into_iter().for_each(|register| self.allocator.touch(register));
+    pub fn emit(&mut self, mut action: Action) {
+        action.registers().into_iter().for_each(|register| self.allocator.touch(*register));
         self.frame.steps.push(Step { action, location: self.frame.location });
     }
 

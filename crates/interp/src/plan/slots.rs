@@ -8,7 +8,10 @@ use std::collections::BinaryHeap;
 
 use spirula_base::{Index, IndexVec};
 
-use super::{Register, Slot};
+use super::{Block, Move, Plan, Register, Step};
+
+/// The number that a register has in the finished plan.
+type Slot = Register;
 
 const FOREVER: usize = usize::MAX;
 
@@ -17,8 +20,8 @@ pub struct Allocator {
     last_uses: IndexVec<Register, usize>,
     /// The loops that are being planned, outermost first.
     loops: Vec<OpenLoop>,
-    pub slots: IndexVec<Register, Slot>,
-    pub slot_count: usize,
+    slots: IndexVec<Register, Slot>,
+    slot_count: usize,
 }
 
 struct OpenLoop {
@@ -72,6 +75,30 @@ impl Allocator {
             self.slots.push(slot);
             live.push(Reverse((last_use, slot)));
         }
+    }
+
+    /// Replaces each register with its slot.
+    pub fn finish(&self, plan: &mut Plan) {
+        plan.register_count = self.slot_count;
+        let inputs = plan.inputs.iter_mut().map(|(register, _)| register);
+        inputs.chain(&mut plan.workgroup_id).for_each(|register| self.rename(register));
+        plan.start.iter_mut().for_each(|step| self.rename_in_step(step));
+        plan.functions.values_mut().for_each(|block| self.rename_in_block(block));
+    }
+
+    fn rename(&self, register: &mut Register) {
+        *register = self.slots[*register];
+    }
+
+    fn rename_in_step(&self, Step { action, .. }: &mut Step) {
+        action.registers().into_iter().for_each(|register| self.rename(register));
+        action.blocks().iter_mut().for_each(|block| self.rename_in_block(block));
+    }
+
+    fn rename_in_block(&self, block: &mut Block) {
+        block.steps.iter_mut().for_each(|step| self.rename_in_step(step));
+        let moved = block.moves.iter_mut().flat_map(|Move { from, to }| [from, to]);
+        moved.for_each(|register| self.rename(register));
     }
 
     fn now(&self) -> usize {
