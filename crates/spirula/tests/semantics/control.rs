@@ -182,3 +182,40 @@ fn invocations_that_return_or_reach_the_unreachable_do_no_more() {
     .run()
     .reports(|lane| if lane % 3 == 0 { vec![0, lane] } else { vec![lane % 3] });
 }
+
+#[test]
+fn a_loop_that_tests_at_its_end_runs_at_least_once() {
+    Test::new(
+        "%unset = OpUndef %u32",
+        "OpBranch %head
+         %head = OpLabel
+         %count = OpPhi %u32 %u32_0 %entry %next %latch
+         %before = OpPhi %u32 %unset %entry %count %latch
+         OpLoopMerge %end %latch None
+         OpBranch %latch
+         %latch = OpLabel
+         %next = OpIAdd %u32 %count %u32_1
+         %again = OpULessThan %bool %next %lane
+         OpBranchConditional %again %head %end
+         %end = OpLabel
+         put u32 %next\nput u32 %before",
+    )
+    .lanes(37)
+    .run()
+    .reports(|lane| [lane.max(1), lane.saturating_sub(2)]);
+}
+
+#[test]
+fn each_invocation_picks_its_own_component() {
+    Test::new(
+        "%vector = OpConstantComposite %u32x3 %u32_10 %u32_20 %u32_30",
+        "%changed = OpVectorInsertDynamic %u32x3 %vector %u32_7 %lane
+         %turned = OpVectorShuffle %u32x2 %vector %changed 4 2
+         %picked = OpVectorExtractDynamic %u32 %turned %lane
+         %middle = OpCompositeExtract %u32 %turned 0
+         put u32 %picked\nput u32 %middle",
+    )
+    .lanes(4)
+    .run()
+    .reports(|lane| [[20, 20], [30, 7], [0, 20], [0, 20]][lane as usize]);
+}

@@ -19,6 +19,8 @@ pub fn address(buffer: usize) -> u64 {
 #[derive(Clone)]
 pub struct Test {
     source: Source,
+    /// Takes the place of `source`.
+    module: Option<String>,
     specialization: Specialization,
     groups: [u32; 3],
     push: Vec<u8>,
@@ -46,12 +48,18 @@ impl Test {
         let (declarations, body) = (declarations.into(), body.into());
         Self {
             source: Source { declarations, body, workgroup_size: [1; 3], ..Source::default() },
+            module: None,
             specialization: Specialization::default(),
             groups: [1; 3],
             push: Vec::new(),
             buffers: Vec::new(),
             views: Vec::new(),
         }
+    }
+
+    /// One workgroup of a whole module, without any shorthand.
+    pub fn module(text: String) -> Self {
+        Self { module: Some(text), ..Self::new("", "") }
     }
 
     pub fn functions(mut self, functions: impl Into<String>) -> Self {
@@ -133,6 +141,7 @@ impl Test {
     pub fn run_on(&self, engine: &dyn Engine, control: &Control) -> Result<Outcome> {
         let invocations = self.groups[0] * self.source.workgroup_size.iter().product::<u32>();
         let (text, column_count) = self.source.complete(invocations);
+        let text = self.module.clone().unwrap_or(text);
         let spirv = spirula_spirv::Module::assemble("test.spvasm", text)?;
         let kernel = Kernel { module: Module::import(&spirv)?, spirv: None };
         let pipeline = engine.compile(&kernel, &self.specialization)?;

@@ -12,6 +12,7 @@ mod harness;
 mod host;
 mod inputs;
 mod layouts;
+mod modules;
 mod numbers;
 mod pointers;
 mod rows;

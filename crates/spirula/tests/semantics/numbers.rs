@@ -188,3 +188,24 @@ fn specialization_constants_come_in_every_width() {
     let test = (0..).zip(values).fold(Test::new(declarations, body), set);
     test.run().reports(|_| values.map(|(.., bits)| bits));
 }
+
+#[test]
+fn wide_products_carries_and_packing_give_both_halves() {
+    let mut body = String::new();
+    for op in ["IAddCarry", "ISubBorrow", "UMulExtended", "SMulExtended"] {
+        body += &format!("%{op} = Op{op} %Pair %x1 %x0\n");
+        for part in 0..2 {
+            body += &format!(
+                "%{op}{part} = OpCompositeExtract %u32 %{op} {part}\nput u32 %{op}{part}\n"
+            );
+        }
+    }
+    body += "%halves = OpExtInst %f32x2 %glsl UnpackHalf2x16 %x2
+             %bytes = OpCompositeConstruct %f32x4 %halves %halves
+             %packed = OpExtInst %u32 %glsl PackSnorm4x8 %bytes
+             put u32 %packed";
+    // The halves are 0.25 and -2, which scale to 31.75 and clamp to -127.
+    on_words("u32", &[0xFFFF_FFFE, 3, 0xC000_3400], "%Pair = OpTypeStruct %u32 %u32", &body)
+        .run()
+        .reports(|_| [1, 1, 5, 1, 0xFFFF_FFFA, 2, 0xFFFF_FFFA, 0xFFFF_FFFF, 0x8120_8120]);
+}

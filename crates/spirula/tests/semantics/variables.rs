@@ -7,6 +7,7 @@ use crate::harness::Test;
 fn every_workgroup_starts_afresh() {
     for (class, initializer, first) in [
         ("Workgroup", "", 0),
+        ("Workgroup", "%nothing", 0),
         ("Private", "", 0),
         ("Private", "%u32_7", 7),
         ("Function", "", 0),
@@ -16,7 +17,7 @@ fn every_workgroup_starts_afresh() {
         let (global, local) =
             if class == "Function" { ("", &*declaration) } else { (&*declaration, "") };
         Test::new(
-            global,
+            format!("%nothing = OpConstantNull %u32\n{global}"),
             format!(
                 "{local}\nshow {class} u32 %cell\nOpStore %cell %u32_9\nshow {class} u32 %cell"
             ),
