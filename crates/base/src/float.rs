@@ -101,6 +101,11 @@ impl FloatFormat {
         }
     }
 
+    /// For a format of up to 16 bits with a sign, an exponent and a mantissa.
+    pub fn mantissa_bits(self) -> u32 {
+        self.fields().mantissa
+    }
+
     fn fields(self) -> Fields {
         let (exponent, specials) = match self.encoding {
             Encoding::Ieee | Encoding::E5M2 => (5, Specials::Ieee),

@@ -22,6 +22,7 @@ mod builder;
 mod constant;
 pub mod expand;
 mod export;
+mod extensions;
 mod fold;
 mod function;
 mod import;
@@ -39,6 +40,7 @@ mod verify;
 
 pub use builder::{Builder, Suspended, replace_operations};
 pub use constant::{Constant, ConstantId, ConstantKind, Constants};
+pub use extensions::DeclaredTensor;
 pub use function::{
     Case, Exit, Function, Hint, Instruction, Kind, Label, Local, Locals, Operation, Region, Value,
     Values,

@@ -28,6 +28,9 @@ pub const SHARED_BYTES: Limit = limit(1 << 20, "bytes of shared memory");
 pub const PRIVATE_BYTES: Limit = limit(1 << 20, "bytes of variables in one invocation");
 pub const WORKGROUP_PRIVATE_BYTES: Limit =
     limit(1 << 28, "bytes of variables in all the invocations of a workgroup");
+pub const OWN_ELEMENTS: Limit =
+    limit(4096, "elements of a cooperative matrix or vector in one invocation");
+pub const TENSOR_RANK: Limit = limit(32, "dimensions of a tensor");
 pub const PUSH_BYTES: Limit = limit(4096, "bytes of push constants");
 
 impl Limit {

@@ -107,10 +107,20 @@ impl Context {
     }
 }
 
+impl Descriptor {
+    const SHAPES: u32 = 1 << 31;
+
+    /// Where the CPU engines look for the dimensions, as `u32`s, of the tensor that is bound here.
+    pub fn shape(self) -> Self {
+        Self { set: self.set ^ Self::SHAPES, ..self }
+    }
+}
+
 impl std::fmt::Display for Descriptor {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.set {
             0 => write!(f, "binding {}", self.binding),
+            Self::SHAPES.. => write!(f, "the shape of the tensor at {}", self.shape()),
             set => write!(f, "binding {} of set {set}", self.binding),
         }
     }

@@ -108,6 +108,11 @@ impl Scalar {
         self.bits().div_ceil(8)
     }
 
+    /// The integer of its size in memory.
+    pub const fn stored(self) -> Self {
+        Self::Int(8 * self.bytes() as u8)
+    }
+
     /// All its bits set.
     #[inline(always)]
     pub const fn mask(self) -> u64 {

@@ -20,6 +20,7 @@ pub const Z: usize = 5;
 /// The offsets of the fields of a [`Memory`].
 pub const MEMORY_START: usize = 0;
 pub const MEMORY_SIZE: usize = 8;
+pub const MEMORY_ADDRESS: usize = 16;
 
 /// Everything about a dispatch that the code was not specialised on. The code holds no address
 /// of the host, so it suits any process.

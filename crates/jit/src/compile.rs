@@ -5,6 +5,7 @@ use spirula_ir::op::Effects;
 use spirula_ir::{Builder, Exit, Kind, Op, Program, Region, Scalar};
 use spirula_runtime::Interface;
 use spirula_runtime::printf::Format;
+use spirula_spirv::Scope;
 
 use crate::analysis::{Analysis, Storage};
 use crate::llvm::{Llvm, Machine};
@@ -47,6 +48,7 @@ impl Flattened {
             assumed.apply(&mut program, &self.push_loads);
             spirula_passes::optimize(&mut program);
         }
+        spirula_passes::split_loops(&mut program, self.target.values_in_registers(self.lanes));
         let facts = Analysis::new(&program, &self.interface, &assumed, self.lanes);
         let (code, formats) = vectorize(&facts, self.target)?;
         let shared = facts.storages.all.values().filter_map(|&(storage, _)| match storage {
@@ -64,18 +66,20 @@ impl Flattened {
     }
 }
 
-/// A register's worth, but no more than a small workgroup needs, and whole subgroups if they interact.
+/// A register's worth, but no more than a small workgroup needs, and whole subgroups if they
+/// interact. Subgroups that have their own barriers mostly go their own ways, so each is a batch.
 fn choose_lanes(program: &Program, target: Target) -> usize {
-    let mut interacts = false;
+    let (mut interacts, mut has_barrier) = (false, false);
     program.module.functions[program.entry].body.walk(&mut |instruction| {
         let Kind::Operation(operation) = &instruction.kind else { return };
         let scope = || operation.arguments[0].bits(&program.module.context);
-        interacts |= operation.op.row().effects == Effects::Tangled
-            || (operation.op == Op::ControlBarrier
-                && scope() == Some(spirula_spirv::Scope::Subgroup.0.into()));
+        interacts |= operation.op.row().effects == Effects::Tangled;
+        has_barrier |=
+            operation.op == Op::ControlBarrier && scope() == Some(Scope::Subgroup.0.into());
     });
-    let lanes = target.lanes().min(program.invocations().next_power_of_two() as usize);
-    if interacts { lanes.max(program.subgroup_size as usize) } else { lanes }
+    let best = if has_barrier { Target::FEWEST_LANES } else { target.lanes() };
+    let lanes = best.min(program.invocations().next_power_of_two() as usize);
+    if interacts || has_barrier { lanes.max(program.subgroup_size as usize) } else { lanes }
 }
 
 /// Puts the kernel under `if (index < size)`, for a workgroup that does not fill its last batch.

@@ -16,6 +16,8 @@ pub enum Target {
 }
 
 impl Target {
+    pub(crate) const FEWEST_LANES: usize = 8;
+
     /// Those that this machine can run, the best last.
     pub fn available() -> Vec<Self> {
         #[cfg(target_arch = "x86_64")]
@@ -69,7 +71,13 @@ impl Target {
 
     /// How many invocations make the best batch: enough to fill a register with 32-bit values.
     pub(crate) fn lanes(self) -> usize {
-        (self.vector_bytes() / 4).max(8)
+        (self.vector_bytes() / 4).max(Self::FEWEST_LANES)
+    }
+
+    /// How many 32-bit values of this many lanes a loop can carry, with registers to spare for its work.
+    pub(crate) fn values_in_registers(self, lanes: usize) -> usize {
+        let registers = if self == Self::Avx2 { 12 } else { 26 };
+        (registers / (4 * lanes).div_ceil(self.vector_bytes())).max(1)
     }
 
     /// From more registers than this, it is quicker to transpose rows than to pick lanes.

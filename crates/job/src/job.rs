@@ -53,6 +53,8 @@ pub struct BufferSpec {
     pub address: Option<Given<Address>>,
     pub expect: Option<Given<Data>>,
     pub tolerance: Tolerance,
+    /// Whether the kernel takes it as a tensor, with its shape.
+    pub is_tensor: bool,
 }
 
 /// What a buffer holds before the dispatch.
@@ -144,6 +146,7 @@ impl BufferSpec {
             dtype: None,
             address: None,
             expect: None,
+            is_tensor: false,
             tolerance,
         }
     }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use spirula_base::{Error, Place, Result};
 use spirula_ir::{
-    ConstantKind, Context, Decorated, Descriptor, Layouts, Module, Placed, SpecValue, Type, TypeId,
-    Types, Usage, limits,
+    ConstantKind, Context, DeclaredTensor, Decorated, Descriptor, GlobalId, Layouts, Module,
+    Placed, SpecValue, Type, TypeId, Types, Usage, limits,
 };
 use spirula_runtime::{Binding, Interface};
 use spirula_spirv::{Decoration, StorageClass};
@@ -23,7 +23,7 @@ pub struct Reflection {
     pub(crate) writes_addresses: bool,
 }
 
-/// A buffer variable. Several may share a descriptor.
+/// A buffer or tensor variable. Several may share a descriptor.
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
     pub descriptor: Descriptor,
@@ -31,6 +31,7 @@ pub(crate) struct Variable {
     pub names: Vec<String>,
     /// The types of its scalars, each once.
     pub dtypes: Vec<Dtype>,
+    pub tensor: Option<DeclaredTensor>,
     pub is_used: bool,
     pub is_written: bool,
     pub place: Option<Place>,
@@ -77,8 +78,10 @@ impl Reflection {
         let chosen = entries.iter().filter(|each| entry.is_none_or(|name| name == each.name));
         let usage = Usage::of(module, chosen.map(|entry| entry.function));
         let bindings = Interface::of(module)?.bindings.into_iter();
+        let buffers = bindings.map(|binding| Variable::new(context, binding, &usage));
+        let tensors = context.globals.ids().filter_map(|id| Variable::tensor(context, id, &usage));
         let mut reflection = Self {
-            variables: bindings.map(|binding| Variable::new(context, binding, &usage)).collect(),
+            variables: buffers.chain(tensors).collect(),
             writes_addresses: usage.of_addresses().writes,
             ..choices
         };
@@ -139,6 +142,19 @@ impl Reflection {
 }
 
 impl Variable {
+    fn tensor(context: &Context, id: GlobalId, usage: &Usage) -> Option<Self> {
+        let (tensor, global) = (context.tensor(id)?, &context.globals[id]);
+        Some(Self {
+            descriptor: global.descriptor?,
+            names: global.name.iter().cloned().collect(),
+            dtypes: dtypes_in(&context.types, tensor.element),
+            tensor: Some(tensor),
+            is_used: usage.used.contains(&id),
+            is_written: usage.of_global(id).writes,
+            place: global.location.place(&context.sources),
+        })
+    }
+
     fn new(context: &Context, binding: Binding, usage: &Usage) -> Self {
         let (types, global) = (&context.types, &context.globals[binding.global]);
         let ty = context.contents(binding.global).1;
@@ -163,6 +179,7 @@ impl Variable {
             descriptor: binding.descriptor,
             names,
             dtypes: dtypes_in(types, block),
+            tensor: None,
             is_used: usage.used.contains(&binding.global),
             is_written: usage.of_global(binding.global).writes && !is_read_only,
             place: binding.place,

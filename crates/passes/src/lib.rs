@@ -8,6 +8,7 @@
 
 mod counter;
 mod dead_code;
+mod fission;
 mod forward;
 mod inline;
 mod private;
@@ -62,6 +63,13 @@ pub fn optimize(program: &mut Program) {
         }
     }
     clean(program);
+}
+
+/// Splits the loops of an optimized program that sum more than `most` values from shared memory.
+pub fn split_loops(program: &mut Program, most: usize) {
+    if run(program, "fission", |context, function| fission::split_loops(context, function, most)) {
+        clean(program);
+    }
 }
 
 fn clean(program: &mut Program) {

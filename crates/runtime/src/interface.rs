@@ -148,7 +148,7 @@ impl Binding {
 
 impl View {
     fn memory<'a>(&self, dispatch: &Dispatch<'a>) -> Result<Memory<'a>, String> {
-        let &(_, whole) =
+        let &(address, whole) =
             dispatch.buffers.get(self.buffer).ok_or("is bound to a buffer that does not exist")?;
         let end = self
             .range
@@ -160,6 +160,7 @@ impl View {
                 whole.size()
             )
         };
-        whole.slice(self.offset..end).ok_or_else(outside)
+        let memory = whole.slice(self.offset..end).ok_or_else(outside)?;
+        Ok(memory.at_address(address.bits() + self.offset))
     }
 }

@@ -10,12 +10,14 @@ use spirula_base::{Error, Result};
 /// A borrowed span of bytes that may be copied, shared and aliased, like a slice of atomics.
 ///
 /// A read outside it gives zero and a write outside it is dropped. Scalars are 1, 2, 4 or 8
-/// bytes, in the host's order. Generated code reads the two fields.
+/// bytes, in the host's order. Generated code reads the fields.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Memory<'a> {
     start: *mut u8,
     size: u64,
+    /// The device address of its start, or zero.
+    address: u64,
     borrow: PhantomData<&'a [AtomicU8]>,
 }
 
@@ -51,11 +53,16 @@ impl<'a> Memory<'a> {
     pub const LIMIT: u64 = 1 << 31;
 
     pub const EMPTY: Memory<'static> =
-        Memory { start: std::ptr::dangling_mut(), size: 0, borrow: PhantomData };
+        Memory { start: std::ptr::dangling_mut(), size: 0, address: 0, borrow: PhantomData };
 
     pub fn new(bytes: &'a mut [u8]) -> Result<Self> {
         Self::check_size(bytes.len() as u64)?;
-        Ok(Self { start: bytes.as_mut_ptr(), size: bytes.len() as u64, borrow: PhantomData })
+        Ok(Self {
+            start: bytes.as_mut_ptr(),
+            size: bytes.len() as u64,
+            address: 0,
+            borrow: PhantomData,
+        })
     }
 
     pub(crate) fn check_size(size: u64) -> Result<()> {
@@ -65,6 +72,14 @@ impl<'a> Memory<'a> {
             )));
         }
         Ok(())
+    }
+
+    pub fn at_address(self, address: u64) -> Self {
+        Self { address, ..self }
+    }
+
+    pub fn address(self) -> u64 {
+        self.address
     }
 
     pub fn size(self) -> u64 {

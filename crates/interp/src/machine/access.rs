@@ -169,19 +169,26 @@ impl Machine<'_> {
         stride: u64,
         result: Register,
     ) {
-        let length = |pointer| {
-            let (memory, start) = locate(&self.shared, pointer);
-            memory
-                .size()
-                .saturating_sub(start)
-                .saturating_sub(offset)
-                .checked_div(stride)
-                .unwrap_or(0)
+        self.describe(pointer, result, |memory, start| {
+            let bytes = memory.size().saturating_sub(start).saturating_sub(offset);
+            bytes.checked_div(stride).unwrap_or(0)
+        });
+    }
+
+    pub(super) fn device_address(&mut self, pointer: Register, result: Register) {
+        self.describe(pointer, result, |memory, offset| memory.address() + offset);
+    }
+
+    /// Computes something from the memory and the offset that a logical pointer stands for.
+    fn describe(&mut self, pointer: Register, result: Register, fact: impl Fn(Memory, u64) -> u64) {
+        let fact = |pointer| {
+            let (memory, offset) = locate(&self.shared, pointer);
+            fact(memory, offset)
         };
         match self.registers[pointer].bits().common(&self.active) {
-            Some(pointer) => self.registers[result].fill(length(pointer)),
+            Some(pointer) => self.registers[result].fill(fact(pointer)),
             None => self.registers.generate(result, &self.active, |registers, lane| {
-                length(registers[pointer].bits().lane(lane))
+                fact(registers[pointer].bits().lane(lane))
             }),
         }
     }

@@ -141,6 +141,7 @@ impl<'a> Machine<'a> {
             Action::ArrayLength { pointer, offset, stride, result } => {
                 self.array_length(pointer, offset, stride, result);
             }
+            Action::DeviceAddress { pointer, result } => self.device_address(pointer, result),
             // The lanes are in step already, so this only orders memory for other workgroups.
             Action::Barrier => fence(Ordering::SeqCst),
             Action::Subgroup { ref exchange, value, result } => {

@@ -135,6 +135,10 @@ pub enum Action {
         stride: u64,
         result: Register,
     },
+    DeviceAddress {
+        pointer: Register,
+        result: Register,
+    },
     Barrier,
     Subgroup {
         exchange: Exchange,
@@ -254,6 +258,7 @@ impl Action {
             Self::Copy(Move { from: a, to: b })
             | Self::Load { access: Access { pointer: a, .. }, result: b }
             | Self::Store { access: Access { pointer: a, .. }, value: b }
+            | Self::DeviceAddress { pointer: a, result: b }
             | Self::ArrayLength { pointer: a, result: b, .. }
             | Self::Subgroup { value: a, result: b, .. } => vec![a, b],
             Self::Print { scalars, .. } => scalars.iter_mut().collect(),

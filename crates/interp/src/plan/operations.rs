@@ -52,6 +52,11 @@ impl Planner<'_> {
             (_, Op::AccessChain | Op::PtrAccessChain) => {
                 [self.access_chain(op, arguments, result)?].into()
             }
+            (_, Op::PointerCast) => self.registers(arguments[0])?,
+            (_, Op::DeviceAddress) => {
+                let pointer = self.register(arguments[0])?;
+                [self.define(|result| Action::DeviceAddress { pointer, result })].into()
+            }
             (_, Op::Load) => self.load(arguments[0])?,
             (_, Op::ArrayLength) => [self.array_length(arguments[0], literals[0])?].into(),
             (_, Op::GroupNonUniformBallot) => {

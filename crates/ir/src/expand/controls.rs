@@ -47,18 +47,15 @@ pub fn conversion_mode(site: Site, format: Scalar) -> Mode {
 }
 
 /// Readies the arguments of an operation that computes on floats, and tells whether any of its
-/// types is flushed. Gives `None` if it is refused.
-pub fn admit_arguments(site: Site) -> Option<bool> {
+/// types is flushed.
+pub fn flush_arguments(site: Site) -> bool {
     let arguments = site.all_arguments();
-    let mut flushes = false;
-    for ty in arguments.iter().map(|argument| argument.ty()).chain(site.result) {
-        require_ieee(site, ty)?;
-        flushes |= is_flushed(site, ty);
-    }
+    let mut types = arguments.iter().map(|argument| argument.ty()).chain(site.result);
+    let flushes = types.any(|ty| is_flushed(site, ty));
     if flushes {
         site.arguments.replace(arguments.into_iter().map(|x| flush(x).value).collect());
     }
-    Some(flushes)
+    flushes
 }
 
 /// Refuses to compute on a float that is not `f16`, `f32` or `f64`.
@@ -80,7 +77,8 @@ fn first_scalar(site: Site, ty: TypeId) -> Option<Scalar> {
 
 fn is_flushed(site: Site, ty: TypeId) -> bool {
     let flushed = &site.target.controls.flushed;
-    matches!(first_scalar(site, ty), Some(Scalar::Float(format)) if flushed.contains(&format.bits.into()))
+    matches!(first_scalar(site, ty), Some(Scalar::Float(format))
+        if format.encoding == Encoding::Ieee && flushed.contains(&format.bits.into()))
 }
 
 /// Replaces subnormals with zeros of their sign, if the entry point asks for that at their width.

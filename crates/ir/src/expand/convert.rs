@@ -1,13 +1,12 @@
 //! Conversions of width and of encoding, and casts that keep the bits.
 
-use spirula_base::Error;
 use spirula_spirv::FPRoundingMode as Mode;
 
 use super::composite::construct;
 use super::controls::{conversion_mode, decorated_mode};
 use super::float::{copy_sign, least_normal};
 use super::rounding::{correct, narrow};
-use super::{Expr, Site, integer};
+use super::{Expr, Site, integer, small_float};
 use crate::{Op, Scalar, TypeId};
 
 /// The same components as type `ty`.
@@ -31,8 +30,7 @@ pub fn bitcast(x: Expr, ty: TypeId) -> Expr {
     if from == to {
         return construct(x.site, ty, x.components());
     } else if from % 8 != 0 || to % 8 != 0 {
-        x.site.refuse(Error::unsupported("a Bitcast of components below 8 bits is not supported"));
-        return x.site.constant(ty, 0);
+        return bitcast_unaligned(x, ty);
     }
     let (components, piece) = (x.bits().components(), Scalar::Int(to as u8));
     if from < to {
@@ -42,6 +40,29 @@ pub fn bitcast(x: Expr, ty: TypeId) -> Expr {
     }
     let pieces = components.into_iter().flat_map(|whole| split(whole, to));
     construct(x.site, ty, pieces.map(|shifted| resize(shifted, piece)))
+}
+
+/// As [`bitcast`], where components of one side may straddle those of the other.
+fn bitcast_unaligned(x: Expr, ty: TypeId) -> Expr {
+    let (from, to) = (x.width(), x.site.scalar_of(ty));
+    let wide = resize(recast(x, x.scalar().stored()), Scalar::I64).components();
+    let component = |start: u32| {
+        let shifted = (start / from..(start + to.bits()).div_ceil(from)).map(|index| {
+            let (source, at) = (wide[index as usize], index * from);
+            if at < start { source >> (start - at) } else { source << (at - start) }
+        });
+        let bits = shifted.reduce(|low, high| low | high).expect("a component has bits");
+        recast(resize(bits, to.stored()), to)
+    };
+    construct(x.site, ty, (0..x.count() * from).step_by(to.bits() as usize).map(component))
+}
+
+/// The bits of each component as another scalar of as many bytes.
+pub fn recast(x: Expr, to: Scalar) -> Expr {
+    match x.scalar() {
+        from if from == to => x,
+        from => x.cast(if from.bits() == to.bits() { Op::Bitcast } else { Op::LowBits }, to),
+    }
 }
 
 /// Puts fields of `width` bits, with nothing above them, side by side in one integer.
@@ -86,16 +107,27 @@ pub fn at_least_f32<'e, const N: usize>(
     }
 }
 
-/// An `FConvert` between `f16` and `f64`, or that does not round to nearest.
+/// An `FConvert` of a small float, or between `f16` and `f64`, or that does not round to nearest.
 pub fn other_float_conversion(site: Site) -> Option<Expr> {
+    if let Some(small) = small_float::conversion(site) {
+        return Some(small);
+    }
     let ([x], to) = (site.arguments(), site.result_scalar());
     let mode = conversion_mode(site, to);
     let primitive = mode == Mode::RTE && (x.scalar() == Scalar::F32) != (to == Scalar::F32);
     (!primitive).then(|| float_to_float(x, to, mode))
 }
 
+pub fn other_integer_to_float(site: Site) -> Option<Expr> {
+    small_float::conversion(site).or_else(|| directed_integer_to_float(site))
+}
+
+pub fn other_float_to_integer(site: Site) -> Option<Expr> {
+    small_float::conversion(site).or_else(|| directed_float_to_integer(site))
+}
+
 /// A conversion from an integer that does not round to nearest.
-pub fn directed_integer_to_float(site: Site) -> Option<Expr> {
+fn directed_integer_to_float(site: Site) -> Option<Expr> {
     let ([x], to) = (site.arguments(), site.result_scalar());
     let mode = Some(conversion_mode(site, to)).filter(|&mode| mode != Mode::RTE)?;
     let nearest = x.cast(site.operation.op, to);
@@ -111,7 +143,7 @@ pub fn directed_integer_to_float(site: Site) -> Option<Expr> {
 }
 
 /// A conversion to an integer that a decoration tells not to truncate.
-pub fn directed_float_to_integer(site: Site) -> Option<Expr> {
+fn directed_float_to_integer(site: Site) -> Option<Expr> {
     let [x] = site.arguments();
     let round = match decorated_mode(site)? {
         Mode::RTE => Op::RoundEven,

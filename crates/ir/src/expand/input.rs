@@ -10,7 +10,11 @@ fn input(site: Site, op: Op, count: u32) -> Expr {
     site.emit(op, site.vector_type(Scalar::I32, count), &[], &[])
 }
 
-fn invocations(site: Site) -> u32 {
+pub fn local_index(site: Site) -> Expr {
+    input(site, Op::LocalInvocationIndex, 1)
+}
+
+pub fn invocations(site: Site) -> u32 {
     site.target.workgroup_size.iter().product()
 }
 
@@ -19,7 +23,7 @@ fn coordinate(site: Site, stride: u32, size: u32) -> Expr {
     if size == 1 {
         return site.u32(0);
     }
-    let index = input(site, Op::LocalInvocationIndex, 1);
+    let index = local_index(site);
     let quotient = if stride == 1 { index } else { index / stride };
     if stride * size >= invocations(site) { quotient } else { quotient % size }
 }

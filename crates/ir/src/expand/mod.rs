@@ -18,6 +18,7 @@ mod operators;
 pub(crate) mod pack;
 pub(crate) mod rounding;
 mod site;
+pub(crate) mod small_float;
 pub(crate) mod subgroup;
 pub(crate) mod trigonometry;
 
@@ -25,8 +26,7 @@ use spirula_base::Result;
 
 use self::controls::FloatControls;
 pub(crate) use self::expr::Expr;
-use self::site::{Emitter, Target};
-pub(crate) use self::site::{Formula, Site};
+pub(crate) use self::site::{Emitter, Formula, Site, Target};
 use crate::op::{Effects, Semantics};
 use crate::{
     Builder, ConstantId, Context, EntryPoint, Locals, Mode, Module, Op, Operation, TypeId, Value,
@@ -97,7 +97,7 @@ impl Context {
 /// Gives the results of what replaces the operation, or `None` if it may stay.
 fn rewrite(site: Site) -> Option<Values> {
     let row = site.operation.op.row();
-    let flushes = row.signature.computes_on_floats() && controls::admit_arguments(site)?;
+    let flushes = row.signature.computes_on_floats() && controls::flush_arguments(site);
     let result = match row.semantics {
         Semantics::Expansion(Expansion(expand)) => expand(site),
         _ => match row.other_forms.and_then(|OtherForms(expand)| expand(site)) {

@@ -37,7 +37,7 @@ pub fn narrow(x: Expr, to: Scalar, mode: Mode) -> Expr {
 }
 
 /// An `f32` whose last bit records that something was cut off, so that it can be rounded again.
-fn round_to_odd(x: Expr) -> Expr {
+pub fn round_to_odd(x: Expr) -> Expr {
     let truncated = narrow(x, Scalar::F32, Mode::RTZ);
     let inexact = truncated.cast(Op::FConvert, Scalar::F64).abs().lt(x.abs());
     truncated.map_bits(|bits| bits.unless(inexact, bits | 1))

@@ -7,7 +7,9 @@ use spirula_spirv::Decoration;
 
 use super::Expr;
 use super::controls::FloatControls;
-use crate::{Builder, Exit, Kind, Op, Operation, Scalar, TypeId, Types, Value, Values, limits};
+use crate::{
+    Builder, Exit, Hint, Kind, Op, Operation, Scalar, TypeId, Types, Value, Values, limits,
+};
 
 /// What is known of the pipeline.
 #[derive(Default)]
@@ -25,6 +27,8 @@ pub(crate) struct Emitter<'e> {
     pub result: Option<TypeId>,
     /// Those of the operation, until float controls replace them.
     pub arguments: RefCell<Values>,
+    /// For the loops over elements that the extensions emit.
+    pub hint: Cell<Hint>,
     builder: RefCell<Builder<'e>>,
     /// How many have been taken apart or put together.
     parts: Cell<u64>,
@@ -40,6 +44,18 @@ impl<'e> Emitter<'e> {
         target: &Target,
         expand: fn(Site) -> T,
     ) -> Result<T> {
+        Self::run_with(outer, operation, result, target, &(), |site, ()| expand(site))
+    }
+
+    /// As [`Self::run`], and lends `expand` something for as long as the site.
+    pub fn run_with<Lent, T>(
+        outer: &mut Builder,
+        operation: &Operation,
+        result: Option<TypeId>,
+        target: &Target,
+        lent: &Lent,
+        expand: impl for<'s> FnOnce(Site<'s>, &'s Lent) -> T,
+    ) -> Result<T> {
         let mut builder = Builder::new(outer.context, outer.locals);
         builder.location = outer.location;
         let nothing = builder.open_region();
@@ -49,10 +65,11 @@ impl<'e> Emitter<'e> {
             result,
             arguments: RefCell::new(operation.arguments.clone()),
             builder: RefCell::new(builder),
+            hint: Cell::default(),
             parts: Cell::new(0),
             refusal: OnceCell::new(),
         };
-        let outcome = expand(&site);
+        let outcome = expand(&site, lent);
         let emitted = site.builder().close_region(nothing, Exit::Unreachable);
         let refusal = site.refusal.get().cloned();
         emitted.instructions.into_iter().for_each(|instruction| outer.push(instruction));
@@ -130,6 +147,14 @@ impl<'e> Emitter<'e> {
 
     pub fn u32(&'e self, value: u32) -> Expr<'e> {
         self.expr(self.builder().u32(value))
+    }
+
+    pub fn boolean(&'e self, value: bool) -> Expr<'e> {
+        self.constant(self.vector_type(Scalar::Bool, 1), value.into())
+    }
+
+    pub fn null(&'e self, ty: TypeId) -> Expr<'e> {
+        self.expr(Value::Constant(self.builder().context.null(ty)))
     }
 
     /// Emits a primitive.

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirula_spirv::grammar::{Count, Kind, Slot};
+use spirula_spirv::{ExtSet, Glsl};
 
 use super::Spirv;
-use crate::{Op, Operation, Value};
+use crate::{Context, Op, Opaque, OpaqueOperand, Operation, Value};
 
 /// An argument or a literal, in its place among an instruction's operands.
 #[derive(Clone, Copy)]
@@ -39,6 +40,31 @@ impl Op {
         // A variable's class is in its type.
         let class = usize::from(self == Op::Variable);
         Some(&slots[slots.iter().take_while(is_result).count() + class..])
+    }
+}
+
+impl Opaque {
+    /// The operation that this spells, whatever its types are.
+    pub(crate) fn as_operation(&self, context: &Context) -> Option<Operation> {
+        let (spelling, operands) = match &self.operands[..] {
+            &[
+                OpaqueOperand::InstructionSet(set),
+                OpaqueOperand::Literal(number),
+                ref rest @ ..,
+            ] if ExtSet::named(&context.strings[set]) == ExtSet::Glsl => {
+                (Spirv::Glsl(Glsl(number)), rest)
+            }
+            all => (Spirv::Core(self.opcode), all),
+        };
+        let mut operation = Operation::new(Op::spelt(spelling)?, &[], &[]);
+        for operand in operands {
+            match *operand {
+                OpaqueOperand::Value(value) => operation.arguments.push(value),
+                OpaqueOperand::Literal(word) => operation.literals.push(word),
+                _ => return None,
+            }
+        }
+        Some(Operation { decorations: self.decorations.clone(), ..operation })
     }
 }
 

@@ -86,12 +86,14 @@ operations! {
     SConvert core (ANY_INT => INT) scalar(|a: i64| a);
     /// Primitive between `f32` and `f16` or `f64`.
     FConvert core (ANY_FLOAT => ANY_FLOAT) scalar(|a: f64| a).other_forms(convert::other_float_conversion);
-    ConvertUToF core (INT => ANY_FLOAT) scalar(Rounded::<u64>).other_forms(convert::directed_integer_to_float);
-    ConvertSToF core (INT => ANY_FLOAT) scalar(Rounded::<i64>).other_forms(convert::directed_integer_to_float);
-    ConvertFToU core (ANY_FLOAT => INT) scalar(ToUnsigned).undefined(Unrepresentable).other_forms(convert::directed_float_to_integer);
-    ConvertFToS core (ANY_FLOAT => INT) scalar(ToSigned).undefined(Unrepresentable).other_forms(convert::directed_float_to_integer);
+    ConvertUToF core (INT => ANY_FLOAT) scalar(Rounded::<u64>).other_forms(convert::other_integer_to_float);
+    ConvertSToF core (INT => ANY_FLOAT) scalar(Rounded::<i64>).other_forms(convert::other_integer_to_float);
+    ConvertFToU core (ANY_FLOAT => INT) scalar(ToUnsigned).undefined(Unrepresentable).other_forms(convert::other_float_to_integer);
+    ConvertFToS core (ANY_FLOAT => INT) scalar(ToSigned).undefined(Unrepresentable).other_forms(convert::other_float_to_integer);
     /// Primitive where the number of components stays. A pointer counts as a 64-bit integer.
     Bitcast core (..) scalar(|a: u64| a).other_forms(convert::regroup);
+    /// Between a byte and a float of fewer bits, which are its lowest.
+    LowBits own (NUMBER.any_width() => NUMBER.any_width()) scalar(|a: u64| a);
 
     // Composites.
     /// Primitive with one argument for each part.
@@ -109,6 +111,10 @@ operations! {
     AccessChain core (..) engine();
     /// As `AccessChain`, but the first index steps over whole pointees, and may be negative.
     PtrAccessChain core (..) engine();
+    /// The same place in a buffer or in shared memory, as one of another type.
+    PointerCast own (..) engine();
+    /// The physical pointer to where a logical one points in a storage buffer.
+    DeviceAddress own (..) engine();
     Load core (..) engine().effects(Reads);
     Store core (..) engine().effects(Writes);
     ArrayLength core (..) engine();

@@ -25,8 +25,7 @@ struct Measure<'a> {
 }
 
 pub(super) fn check(module: &Module, facts: &Facts, workgroup_size: [u32; 3]) -> Result<()> {
-    let invocations = workgroup_size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-    limits::INVOCATIONS.check(invocations)?;
+    let invocations = workgroup_size.into_iter().map(u64::from).product();
     let mut measure = Measure {
         module,
         facts,

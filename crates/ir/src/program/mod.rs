@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use spirula_base::{Error, Result};
 
-use crate::{Context, Function, FunctionId, Instruction, Module, Size, expand};
+use crate::{Context, Function, FunctionId, Instruction, Module, Size, expand, extensions, limits};
 
 /// The value that the host gives a specialization constant. It takes the constant's own type.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,15 +63,18 @@ impl Program {
         Self::prepare(specialized, subgroup_size).map_err(|error| error.at(module.file()))
     }
 
-    fn prepare(mut module: Module, subgroup_size: u32) -> Result<Self> {
-        let entry = module.entry_points[0].clone();
-        let facts = module.verified()?;
-        support::check(&module, &facts)?;
+    fn prepare(module: Module, subgroup_size: u32) -> Result<Self> {
+        let entry = &module.entry_points[0];
         let Some([Size::Fixed(x), Size::Fixed(y), Size::Fixed(z)]) = entry.workgroup_size else {
             return Err(Error::invalid(format!("`{}` has no workgroup size", entry.name))
                 .with_help("declare LocalSize, LocalSizeId or a WorkgroupSize constant"));
         };
         let workgroup_size = [x, y, z];
+        limits::INVOCATIONS
+            .check([x, y, z].into_iter().map(u64::from).fold(1, u64::saturating_mul))?;
+        let mut module = extensions::lower(module, workgroup_size, subgroup_size)?;
+        let (entry, facts) = (module.entry_points[0].clone(), module.verified()?);
+        support::check(&module, &facts)?;
         measure::check(&module, &facts, workgroup_size)?;
         expand::to_primitives(&mut module, &entry, workgroup_size, subgroup_size)?;
         Ok(Self { module, entry: entry.function, workgroup_size, subgroup_size })

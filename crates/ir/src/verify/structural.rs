@@ -9,6 +9,7 @@ use super::operation::Use;
 use super::require;
 use crate::{Op, Scalar, Size, StringId, Type, TypeId};
 
+const BUFFER: StorageClass = StorageClass::StorageBuffer;
 const PHYSICAL: StorageClass = StorageClass::PhysicalStorageBuffer;
 
 impl Use<'_> {
@@ -37,6 +38,15 @@ impl Use<'_> {
                 self.check_steps(base)?;
                 self.chain(base, 2, result)?;
                 (self.is_integer(step), "an index must be an integer")
+            }
+            (Op::PointerCast | Op::DeviceAddress, &[from], Some(to)) => {
+                let [from, to] = [from, to].map(|ty| types.pointee(ty).map(|(class, _)| class));
+                let holds = match (op, from) {
+                    (Op::DeviceAddress, _) => (from, to) == (Some(BUFFER), Some(PHYSICAL)),
+                    (_, Some(BUFFER | PHYSICAL | StorageClass::Workgroup)) => to == from,
+                    _ => false,
+                };
+                (holds, "it cannot work on this class of memory")
             }
             (Op::ArrayLength, &[pointer], Some(result)) => (
                 self.ends_in_runtime_array(pointer, literals[0])

@@ -229,16 +229,8 @@ fn halves_and_doubles_pack_with_the_first_component_lowest() {
 }
 
 #[test]
-fn other_encodings_can_be_moved_but_not_computed_on() {
-    for (op, signature) in [
-        (Op::FConvert, "f32 -> bf16"),
-        (Op::ConvertFToS, "bf16x2 -> i32x2"),
-        (Op::Dot, "bf16x2 bf16x2 -> f32"),
-        (Op::SubgroupAllEqualKHR, "bf16 -> bool"),
-    ] {
-        let error = example(op, signature).expand().unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Unsupported);
-        assert_eq!(error.message(), format!("{op} on bf16 is not supported"));
-    }
-    assert_eq!(example(Op::Bitcast, "e4m3x2 -> u16").formula().bits(&[0x12, 0x34]), [0x3412]);
+fn small_floats_cannot_be_compared() {
+    let error = example(Op::SubgroupAllEqualKHR, "bf16 -> bool").expand().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert_eq!(error.message(), "SubgroupAllEqualKHR on bf16 is not supported");
 }

@@ -57,12 +57,12 @@ pub fn parse_type(types: &mut Types, text: &str) -> TypeId {
             count: Some(size(count)),
             stride: stride.parse().ok(),
         }
-    } else if let Some((element, count)) = text.rsplit_once('x') {
+    } else if let Some((element, count)) = text.rsplit_once('x').filter(|_| text != "mxint8") {
         match element.contains('x') {
             true => Type::Matrix { column: part(element), count: size(count) },
             false => Type::Vector { element: part(element), count: size(count) },
         }
-    } else if let Some(bits) = text.strip_prefix(['i', 'u']) {
+    } else if let Some(bits) = text.strip_prefix(['i', 'u']).filter(|_| text != "ue8m0") {
         Type::Int { bits: bits.parse().unwrap(), signed: text.starts_with('i') }
     } else if let Some(format) = FloatFormat::ALL.into_iter().find(|f| f.to_string() == text) {
         Type::Float(format)

@@ -9,3 +9,4 @@ mod integers;
 mod linear;
 mod rows;
 mod samples;
+mod small_floats;

@@ -104,8 +104,9 @@ impl<'a> Analysis<'a> {
                     && construct.agreement == Agreement::Workgroup
                     && has_exit(instruction);
             }
-            Kind::Loop { parameters, initial, .. } => {
+            Kind::Loop { label, parameters, initial, body, .. } => {
                 self.pass_parameters(parameters, initial);
+                self.note_steps(*label, parameters, &body.exit);
                 counter = self.counters.get(&std::ptr::from_ref(instruction)).cloned();
             }
             _ => {}

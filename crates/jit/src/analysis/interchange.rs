@@ -43,7 +43,7 @@ impl Analysis<'_> {
             let repeats = |shape: &&Shape| shape.invariant && !shape.is_affine();
             let Some(shape) = self.shapes[result].as_deref().filter(repeats) else { return 0 };
             match operation.op {
-                Op::AccessChain => 0,
+                Op::AccessChain | Op::PointerCast => 0,
                 Op::Load => {
                     let pointer = self.pointer(operation.arguments[0]);
                     let is_cheap = self.is_contiguous(&pointer, shape.scalar().bytes());

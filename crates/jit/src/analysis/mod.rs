@@ -22,8 +22,8 @@ use smallvec::SmallVec;
 use spirula_base::IndexVec;
 use spirula_ir::op::{Effects, Semantics};
 use spirula_ir::{
-    Context, Function, Instruction, Kind, Layouts, Local, Op, Operation, Program, Scalar, TypeId,
-    Value,
+    Context, Function, Instruction, Kind, Label, Layouts, Local, Op, Operation, Program, Scalar,
+    TypeId, Value,
 };
 use spirula_passes::Counter;
 use spirula_runtime::Interface;
@@ -58,6 +58,10 @@ pub struct Analysis<'a> {
     possible_bits: IndexVec<Local, u64>,
     /// The bits of all the bytes that are stored in workgroup memory, by where.
     shared_bits: FxHashMap<Aliases, u8>,
+    /// What the kernel stores to anywhere.
+    written: Aliases,
+    /// The loop parameters that grow by a constant, each with its loop.
+    steps: FxHashMap<Local, (Label, i64)>,
     chains: FxHashMap<Local, Pointer>,
     /// Signed operations whose operands are never negative, with their unsigned twins.
     relaxed: FxHashMap<Local, Op>,
@@ -95,6 +99,8 @@ impl<'a> Analysis<'a> {
             ranges: function.locals.types.table(Range::up_to(u64::MAX)),
             possible_bits: function.locals.types.table(u64::MAX),
             shared_bits: FxHashMap::default(),
+            written: Aliases::NONE,
+            steps: FxHashMap::default(),
             chains: FxHashMap::default(),
             relaxed: FxHashMap::default(),
             constructs: FxHashMap::default(),
@@ -194,6 +200,10 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    pub fn is_read_only(&self, aliases: Aliases) -> bool {
+        !self.written.overlap(aliases)
+    }
+
     /// Whether a load must see what other threads write, however often it runs.
     pub fn is_volatile(&self, load: &Operation) -> bool {
         let marked = load.literals.first().is_some_and(|mask| mask & MemoryAccess::Volatile.0 != 0);
@@ -216,6 +226,12 @@ impl<'a> Analysis<'a> {
     fn visit_operation(&mut self, instruction: &Instruction, operation: &Operation) {
         self.note_write(self.writes(instruction, operation));
         self.note_stored_bits(operation);
+        if let Some(&first) = operation.arguments.first()
+            && matches!(operation.op.row().effects, Effects::Writes | Effects::Synchronizes)
+            && self.context.types.pointee(self.type_of(first)).is_some()
+        {
+            self.written |= self.pointer(first).aliases;
+        }
         let &[result] = &instruction.results[..] else { return };
         let Some(scalar) = self.context.types.scalar(self.function.locals.types[result]) else {
             return;
@@ -259,8 +275,10 @@ impl<'a> Analysis<'a> {
         let (lanes, arguments) = (self.lanes, &operation.arguments);
         let mut range = Range::any(scalar);
         let shape = match operation.op {
-            Op::AccessChain | Op::PtrAccessChain => self.trace(result, operation),
-            Op::Load | Op::ArrayLength => self.shape_through(&self.pointer(arguments[0]), scalar),
+            Op::AccessChain | Op::PtrAccessChain | Op::PointerCast => self.trace(result, operation),
+            Op::Load | Op::ArrayLength | Op::DeviceAddress => {
+                self.shape_through(&self.pointer(arguments[0]), scalar)
+            }
             Op::LocalInvocationIndex => {
                 range = Range::up_to((self.batches * lanes - 1) as u64);
                 let aligned = if self.batches == 1 { scalar.bits() } else { lanes.ilog2() };

@@ -1,7 +1,7 @@
 //! Pointers, traced back through access chains to a root and a sum of scaled indices.
 
 use smallvec::SmallVec;
-use spirula_ir::{Local, Op, Operation, Placed, Scalar, Type, Value};
+use spirula_ir::{Exit, Label, Local, Op, Operation, Placed, Scalar, Type, Value};
 use spirula_runtime::Memory;
 use spirula_spirv::StorageClass;
 
@@ -127,7 +127,7 @@ impl Analysis<'_> {
         Shape::function_of(scalar, self.lanes, inputs.iter().map(|shape| &**shape))
     }
 
-    /// Records an `AccessChain` or a `PtrAccessChain`, and gives its shape.
+    /// Records a chain or a cast, and gives its shape.
     pub(super) fn trace(&mut self, result: Local, operation: &Operation) -> Shape {
         let (&base, mut indices) = operation.arguments.split_first().expect("a chain has a base");
         let mut pointer = self.pointer(base);
@@ -141,6 +141,10 @@ impl Analysis<'_> {
                 Root::Held { pointer: Value::Local(result), physical: pointer.is_physical() };
             pointer = Pointer { root, terms: SmallVec::new(), constant: 0, ..pointer };
             indices = &indices[1..];
+        }
+        if operation.op == Op::PointerCast {
+            let pointee = self.context.types.pointee(self.type_of(Value::Local(result)));
+            pointer.pointee = pointee.expect("a cast gives a pointer").1.into();
         }
         indices.iter().for_each(|&index| self.descend(&mut pointer, index));
         let shape = self.shape_through(&pointer, Scalar::I64);
@@ -177,6 +181,42 @@ impl Analysis<'_> {
                 pointer.furthest =
                     pointer.furthest.saturating_add(most.saturating_mul(stride.max(1)));
                 pointer.terms.push(Term { index, stride });
+            }
+        }
+    }
+
+    pub(super) fn note_steps(&mut self, label: Label, parameters: &[Local], exit: &Exit) {
+        let Exit::Yield(next) = exit else { return };
+        for (&parameter, &next) in parameters.iter().zip(next) {
+            if let (root, step @ 1..) = self.split_constant(next)
+                && root == Value::Local(parameter)
+            {
+                self.steps.insert(parameter, (label, self.scalar_of(root).signed(step)));
+            }
+        }
+    }
+
+    /// A guess at how many bytes `pointer` moves in each trip of a loop.
+    pub fn step_of(&self, pointer: &Pointer, around: Label) -> i64 {
+        const REACH: u32 = 6;
+        let steps = pointer
+            .terms
+            .iter()
+            .map(|term| self.growth(term.index, around, REACH).wrapping_mul(term.stride as i64));
+        steps.fold(0, i64::wrapping_add)
+    }
+
+    fn growth(&self, value: Value, around: Label, reach: u32) -> i64 {
+        let of = |value| self.growth(value, around, reach - 1);
+        match self.definition(value).filter(|_| reach > 0).map(|it| (it.op, &it.arguments[..])) {
+            Some((Op::IAdd, &[a, b])) => of(a).wrapping_add(of(b)),
+            // A factor that is not known may well be a row's length.
+            Some((Op::IMul, &[a, b])) => {
+                of(a).wrapping_mul(b.bits(self.context).unwrap_or(Memory::LIMIT) as i64)
+            }
+            _ => {
+                let step = value.local().and_then(|local| self.steps.get(&local));
+                step.filter(|(label, _)| *label == around).map_or(0, |&(_, step)| step)
             }
         }
     }

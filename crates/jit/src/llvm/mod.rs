@@ -20,7 +20,9 @@ use crate::vector::Code;
 
 /// The vector IR's builder has shared and hoisted already, so LLVM's own pipelines would add much
 /// to the compile time and little to most kernels.
-const PASSES: &CStr = c"function(mem2reg,instsimplify,simplifycfg,early-cse)";
+/// Unless a loop is rotated, the register allocator spills its sums on every trip.
+const PASSES: &CStr =
+    c"function(mem2reg,instsimplify,simplifycfg,loop(loop-rotate),simplifycfg,early-cse)";
 /// These passes take a third of the back end's time, and the processor reorders anyway.
 const OPTIONS: [&CStr; 3] = [c"-disable-lsr", c"-disable-post-ra", c"-enable-misched=false"];
 const DEFAULT_OPTIMIZATION: i32 = 2;

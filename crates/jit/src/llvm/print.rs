@@ -95,13 +95,14 @@ impl Printer<'_> {
         ty.scalar == Scalar::Bool && ty.lanes > 1 && !self.target.has_mask_registers()
     }
 
-    /// An `f16` is kept as its bits, which every version of LLVM moves well.
+    /// A smaller float than `f32` is kept as its bits, which every version of LLVM moves well.
     fn scalar_name(&self, ty: Type) -> String {
         match ty.scalar {
             Scalar::F32 => "float".into(),
             Scalar::F64 => "double".into(),
             _ if self.has_wide_booleans(ty) => "i32".into(),
-            scalar => format!("i{}", scalar.bits()),
+            Scalar::Bool => "i1".into(),
+            scalar => scalar.stored().to_string(),
         }
     }
 
@@ -124,7 +125,8 @@ impl Printer<'_> {
                 ty.scalar.bits(),
                 ty.scalar.signed(bits(lane))
             ),
-            _ => ty.scalar.signed(bits(lane)).to_string(),
+            Scalar::Bool => ty.scalar.signed(bits(lane)).to_string(),
+            _ => ty.scalar.stored().signed(bits(lane)).to_string(),
         };
         let name = match ty.lanes {
             _ if (0..ty.lanes).all(|lane| bits(lane) == 0) => "zeroinitializer".into(),

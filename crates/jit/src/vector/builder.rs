@@ -319,6 +319,11 @@ impl Builder {
         self.push(Statement::Set(variable, value));
     }
 
+    /// Sets a variable to a constant, once for each call of the function.
+    pub fn set_at_start(&mut self, variable: Variable, constant: Node) {
+        self.push_at(0, Statement::Set(variable, constant));
+    }
+
     pub fn load(&mut self, ty: Type, address: Node, offset: i64) -> Node {
         self.pinned(Form::Load { offset, fixed: false }, &[address], ty)
     }

@@ -135,7 +135,7 @@ impl Type {
 
     /// The integer type in which this one is kept in memory.
     pub fn stored(self) -> Self {
-        self.of(Scalar::Int(8 * self.scalar.bytes() as u8))
+        self.of(self.scalar.stored())
     }
 
     pub fn bytes(self) -> u64 {

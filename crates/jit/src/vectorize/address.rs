@@ -137,11 +137,17 @@ impl Vectorizer<'_> {
         Window { start, size: self.b.i64(size) }
     }
 
-    /// Finds the memory whose number is in the high half of `bits`. The first entry of a table is empty.
     pub(super) fn look_up(&mut self, bits: Node, physical: bool) -> Window {
-        let field =
+        let [start, size] = [abi::MEMORY_START, abi::MEMORY_SIZE]
+            .map(|field| self.memory_field(bits, physical, field));
+        Window { start, size }
+    }
+
+    /// Reads from the memory whose number is in the high half of `bits`. The first of a table is empty.
+    fn memory_field(&mut self, bits: Node, physical: bool, field: usize) -> Node {
+        let table =
             if physical { offset_of!(Frame, allocations) } else { offset_of!(Frame, memories) };
-        let table = self.frame_field(Scalar::I64, field);
+        let table = self.frame_field(Scalar::I64, table);
         let count = match physical {
             true => self.frame_field(Scalar::I64, offset_of!(Frame, allocation_count)),
             false => self.b.i64(self.facts.storages.table_size.into()),
@@ -151,15 +157,19 @@ impl Vectorizer<'_> {
         let number = self.b.select(exists, number, 0);
         let (entry, ty) =
             (self.b.op(Op::IMul, number, size_of::<Memory>() as u64), self.b.type_of(bits));
-        let [start, size] = [abi::MEMORY_START, abi::MEMORY_SIZE].map(|field| {
-            if ty.lanes == 1 {
-                let entry = self.b.op(Op::IAdd, table, entry);
-                return self.b.load_fixed(ty, entry, field);
-            }
-            let (base, all) = (self.b.op(Op::IAdd, table, field as u64), self.mask_of(true));
-            self.b.pinned(Form::Gather, &[base, entry, all], ty)
-        });
-        Window { start, size }
+        if ty.lanes == 1 {
+            let entry = self.b.op(Op::IAdd, table, entry);
+            return self.b.load_fixed(ty, entry, field);
+        }
+        let (base, all) = (self.b.op(Op::IAdd, table, field as u64), self.mask_of(true));
+        self.b.pinned(Form::Gather, &[base, entry, all], ty)
+    }
+
+    pub(super) fn device_address(&mut self, result: Local, operation: &Operation) -> Node {
+        let bits = self.value(operation.arguments[0], self.held_lanes(Value::Local(result)));
+        let start = self.memory_field(bits, false, abi::MEMORY_ADDRESS);
+        let offset = self.b.op(Op::BitwiseAnd, bits, u64::from(u32::MAX));
+        self.b.op(Op::IAdd, start, offset)
     }
 
     fn root_bits(&mut self, root: Root, lanes: usize) -> Node {

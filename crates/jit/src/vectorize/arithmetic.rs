@@ -13,6 +13,11 @@ impl Vectorizer<'_> {
             Op::Bitcast | Op::FConvert | Op::UConvert | Op::SConvert => {
                 self.b.convert(op, operands[0], result)
             }
+            Op::LowBits => {
+                let byte = self.b.stored_form(operands[0]);
+                let low = self.b.op(Op::BitwiseAnd, byte, result.mask());
+                self.b.convert(Op::Bitcast, low, result)
+            }
             _ if operand == Scalar::F16 || result == Scalar::F16 => {
                 self.in_single_precision(op, result, operands)
             }

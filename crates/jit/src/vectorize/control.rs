@@ -126,6 +126,12 @@ impl Vectorizer<'_> {
         Open { construct, target: None, results, arrived, merge, next_iteration: None }
     }
 
+    /// The loop that this is in, if that is inside the loop over the batches.
+    pub(super) fn innermost_loop(&self) -> Option<Label> {
+        let open = self.constructs.iter().rfind(|open| open.next_iteration.is_some())?;
+        open.target.filter(|_| !open.construct.wide).map(|(label, _)| label)
+    }
+
     fn innermost(&mut self) -> &mut Open {
         self.constructs.last_mut().expect("a construct is open")
     }

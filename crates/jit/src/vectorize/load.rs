@@ -58,6 +58,7 @@ impl Vectorizer<'_> {
             return gather_each(self);
         }
         let Some(plan) = self.plan(access) else { return gather_each(self) };
+        let plan = self.through_copy(access, &plan).unwrap_or(plan);
         let load_all = |this: &mut Self| this.load_planned(&plan, access.members.len(), ty);
         if !plan.is_run || !self.target.masks(access.bytes) {
             return self.either(plan.holds, load_all, gather_each);

@@ -14,6 +14,7 @@ mod masks;
 mod plan;
 mod serial;
 mod store;
+mod stream;
 mod subgroup;
 
 use std::mem::offset_of;
@@ -84,7 +85,11 @@ impl Vectorizer<'_> {
         let node = match (operation.op, operation.op.row().semantics, result) {
             // These are looked at where they are used.
             (
-                Op::AccessChain | Op::CompositeConstruct | Op::WorkgroupId | Op::NumWorkgroups,
+                Op::AccessChain
+                | Op::PointerCast
+                | Op::CompositeConstruct
+                | Op::WorkgroupId
+                | Op::NumWorkgroups,
                 ..,
             ) => None,
             (_, Semantics::Scalar, Some(result)) => self.lanewise(result, operation),
@@ -96,6 +101,7 @@ impl Vectorizer<'_> {
             }
             (Op::LocalInvocationIndex, ..) => Some(self.first_invocation()),
             (Op::PtrAccessChain, _, Some(result)) => Some(self.step_pointer(result, operation)),
+            (Op::DeviceAddress, _, Some(result)) => Some(self.device_address(result, operation)),
             (Op::ArrayLength, _, Some(result)) => Some(self.array_length(result, operation)),
             (Op::Variable, _, Some(result)) => {
                 self.clear_variable(result);

@@ -80,7 +80,7 @@ impl Vectorizer<'_> {
         self.unless_rare(usual, |this| this.b.store(origin, offset, value, None), store_some);
     }
 
-    fn unless_rare(
+    pub(super) fn unless_rare(
         &mut self,
         condition: Node,
         usual: impl FnOnce(&mut Self),

@@ -14,7 +14,7 @@ pub struct Bindings<'a> {
     names: BTreeMap<&'a str, usize>,
     /// The job's own views in order, and then one for each buffer that is bound whole.
     pub views: Vec<View>,
-    /// For each buffer.
+    /// For each buffer, and then for the shapes if there are tensors.
     pub addresses: Vec<Address>,
     /// For each buffer, those that it is bound to.
     pub descriptors: Vec<Vec<Descriptor>>,
@@ -84,7 +84,9 @@ fn addresses(job: &Job) -> Result<Vec<Address>> {
     let mut free = all.filter(|address| !pinned.contains_key(address));
     let too_many =
         || Error::unsupported("the job is past the limit of 65535 buffers").at(job.place());
-    let addresses = job.buffers.iter().map(|buffer| match &buffer.address {
+    let shapes = job.buffers.iter().any(|buffer| buffer.is_tensor).then_some(&None);
+    let wanted = job.buffers.iter().map(|buffer| &buffer.address).chain(shapes);
+    let addresses = wanted.map(|address| match address {
         Some(pinned) => Ok(pinned.value),
         None => free.next().ok_or_else(too_many),
     });

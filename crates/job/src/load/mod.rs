@@ -2,13 +2,14 @@
 
 mod bind;
 mod open;
+mod tensors;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
 use spirula_base::{Error, ErrorKind, Place, Result};
 use spirula_ir::Descriptor;
-use spirula_runtime::{Address, Dispatch, Memory, View};
+use spirula_runtime::{Address, Buffer, Dispatch, Memory, View};
 
 use self::bind::Bindings;
 use crate::compare::Expected;
@@ -23,6 +24,8 @@ pub struct Loaded {
     pub warnings: Vec<String>,
     push: Vec<u8>,
     views: Vec<View>,
+    /// The dimensions of the tensors.
+    shapes: Option<(Address, Buffer)>,
     /// The files that outputs must not replace.
     pub(crate) inputs: Vec<PathBuf>,
 }
@@ -49,7 +52,8 @@ impl Job {
             let error = Error::usage("the number of workgroups is not given").at(self.place());
             error.with_help("add groups = [X, Y, Z] to a job file, or pass --groups X,Y,Z")
         })?;
-        let bindings = Bindings::of(self)?;
+        let mut bindings = Bindings::of(self)?;
+        tensors::check_kinds(self, kernel)?;
         let mut warnings = self.unused_facts(kernel);
         if groups.contains(&0) {
             warnings.push(format!("{groups:?} workgroups are none, so the kernel does not run"));
@@ -80,12 +84,14 @@ impl Job {
             arrays.push(opened.data);
         }
         bindings.check_ranges(&buffers)?;
+        let shapes = tensors::shapes(self, kernel, &buffers, &mut bindings.views)?;
+        let shapes = shapes.map(|shapes| (bindings.addresses[buffers.len()], shapes));
         for ((buffer, array), spec) in buffers.iter_mut().zip(arrays).zip(&self.buffers) {
             let filled = array.map_or(Ok(()), |array| buffer.contents.fill(&array));
             filled.map_err(|error| spec.initial.origin.locate(error))?;
         }
         let inputs = self.inputs().filter_map(|path| path.canonicalize().ok()).collect();
-        Ok(Loaded { groups, buffers, warnings, push, views: bindings.views, inputs })
+        Ok(Loaded { groups, buffers, warnings, push, views: bindings.views, shapes, inputs })
     }
 
     /// An engine points at the kernel when a dispatch does not suit it. This points at the job.
@@ -159,9 +165,10 @@ impl Job {
 
 impl Loaded {
     pub fn dispatch(&mut self) -> Result<Dispatch<'_>> {
-        let buffers = self.buffers.iter_mut();
-        let buffers =
-            buffers.map(|buffer| Ok((buffer.address, Memory::new(&mut buffer.contents.bytes)?)));
+        let own =
+            self.buffers.iter_mut().map(|buffer| (buffer.address, &mut buffer.contents.bytes));
+        let shapes = self.shapes.iter_mut().map(|(address, bytes)| (*address, bytes));
+        let buffers = own.chain(shapes).map(|(address, bytes)| Ok((address, Memory::new(bytes)?)));
         Ok(Dispatch {
             groups: self.groups,
             push: self.push.clone(),

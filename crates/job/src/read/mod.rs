@@ -18,11 +18,13 @@ use crate::{
 
 const FILE_LIMIT: u64 = 8 << 20;
 const JOB_KEYS: &[&str] =
-    &["kernel", "entry", "groups", "subgroup_size", "push", "spec", "buffer", "view"];
+    &["kernel", "entry", "groups", "subgroup_size", "push", "spec", "buffer", "tensor", "view"];
 const BUFFER_KEYS: &[&str] = &[
     "name", "set", "binding", "element", "data", "zeros", "dtype", "address", "expect", "rtol",
     "atol",
 ];
+const TENSOR_KEYS: &[&str] =
+    &["name", "set", "binding", "element", "data", "zeros", "dtype", "expect", "rtol", "atol"];
 const VIEW_KEYS: &[&str] = &["set", "binding", "element", "buffer", "offset", "range"];
 
 impl Job {
@@ -47,6 +49,8 @@ fn job(root: Node, path: &Path) -> Result<Job> {
     let table = root.table(JOB_KEYS, explain_job_key)?;
     let each = |key| table.node(key).map(Node::one_or_more).unwrap_or_default().into_iter();
     let push = each("push").map(push_member).collect::<Result<Vec<_>>>()?;
+    let buffers = each("buffer").map(|node| buffer(node, folder, false));
+    let tensors = each("tensor").map(|node| buffer(node, folder, true));
     Ok(Job {
         file: Some(path.to_owned()),
         kernel: table.given("kernel", |node| Ok(folder.join(node.string()?)))?,
@@ -55,7 +59,7 @@ fn job(root: Node, path: &Path) -> Result<Job> {
         subgroup_size: table.given("subgroup_size", Node::integer)?,
         push: push.into_iter().flatten().collect(),
         spec: table.get("spec", spec)?.unwrap_or_default(),
-        buffers: each("buffer").map(|node| buffer(node, folder)).collect::<Result<_>>()?,
+        buffers: buffers.chain(tensors).collect::<Result<_>>()?,
         views: each("view").map(view).collect::<Result<_>>()?,
     })
 }
@@ -63,7 +67,6 @@ fn job(root: Node, path: &Path) -> Result<Job> {
 fn explain_job_key(key: &str, unknown: Error) -> Error {
     let feature = match key {
         "local_size" | "args" => "OpenCL and SYCL kernels",
-        "tensor" => "tensors",
         "defines" => "GLSL source",
         _ => return unknown,
     };
@@ -123,8 +126,9 @@ fn spec(node: Node) -> Result<Vec<(Given<String>, Given<SpecValue>)>> {
     node.entries()?.into_iter().map(entry).collect()
 }
 
-fn buffer(node: Node, folder: &Path) -> Result<BufferSpec> {
-    let table = node.table(BUFFER_KEYS, explain_misplaced_key)?;
+fn buffer(node: Node, folder: &Path, is_tensor: bool) -> Result<BufferSpec> {
+    let table =
+        node.table(if is_tensor { TENSOR_KEYS } else { BUFFER_KEYS }, explain_misplaced_key)?;
     table.require_for(&["rtol", "atol"], "expect")?;
     let buffer = BufferSpec {
         name: table.given("name", Node::string)?,
@@ -137,7 +141,11 @@ fn buffer(node: Node, folder: &Path) -> Result<BufferSpec> {
             relative: table.get("rtol", tolerance)?.unwrap_or(0.0),
             absolute: table.get("atol", tolerance)?.unwrap_or(0.0),
         },
+        is_tensor,
     };
+    if is_tensor && buffer.slot.is_none() {
+        return Err(table.origin.error("this tensor needs a `binding`"));
+    }
     if buffer.name.is_none() && buffer.slot.is_none() && buffer.address.is_none() {
         return Err(table.origin.error("this buffer needs a `binding` or a `name`"));
     }

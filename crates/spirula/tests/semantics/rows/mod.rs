@@ -13,7 +13,9 @@ use self::instances::{Instance, instances};
 use self::kernel::{Form, Kernel};
 
 fn primitives(ty: Ty) -> impl Iterator<Item = Instance> {
-    let has_meaning = |op: &&Op| matches!(op.row().semantics, Semantics::Scalar);
+    // No instruction spells `LowBits`: the tests of the small floats reach it.
+    let has_meaning =
+        |op: &&Op| matches!(op.row().semantics, Semantics::Scalar) && **op != Op::LowBits;
     Op::ALL.iter().filter(has_meaning).flat_map(move |&op| instances(op, ty))
 }
 

@@ -1,0 +1,204 @@
+//! Which invocation owns which element of a cooperative matrix, and how they exchange elements.
+//!
+//! Elements are dealt out in turn, row by row, so that neighbouring lanes touch neighbouring
+//! memory. A B matrix is dealt in short runs down its columns instead: it is as often stored by
+//! columns as by rows, and a run is then one load.
+
+use spirula_base::{Error, Result};
+use spirula_spirv::{CooperativeMatrixUse, MemorySemantics, Opcode, Scope, StorageClass};
+
+use super::instance::Instance;
+use super::types::Declaration;
+use crate::expand::{Expr, Site, Target, input};
+use crate::{Global, Op, Scalar, Size, Type, TypeId, Value, limits};
+
+const LONGEST_RUN: u32 = 8;
+const LINE_BYTES: u32 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Matrix {
+    pub element: TypeId,
+    pub scalar: Scalar,
+    pub rows: u32,
+    pub columns: u32,
+    pub is_b: bool,
+    pub scope: Scope,
+    /// How many invocations share it.
+    pub owners: u32,
+    /// How many elements of one column are dealt together.
+    pub run: u32,
+    /// The most elements that an invocation has. Some may have fewer.
+    pub length: u32,
+}
+
+/// Where an element is in its matrix.
+#[derive(Clone, Copy)]
+pub struct Cell<'e> {
+    pub row: Expr<'e>,
+    pub column: Expr<'e>,
+}
+
+impl Matrix {
+    pub fn new(declaration: &Declaration, target: &Target) -> Result<Self> {
+        let element = declaration.element()?;
+        let scalar = declaration.context.types.scalar(element).filter(|&it| it != Scalar::Bool);
+        let scalar = scalar.ok_or_else(|| declaration.mistake("cannot hold booleans"))?;
+        let scope = Scope(declaration.number(1)?);
+        let rows = declaration.size(2, "a cooperative matrix's number of rows")?;
+        let columns = declaration.size(3, "a cooperative matrix's number of columns")?;
+        let is_b = declaration.opaque.opcode == Opcode::TypeCooperativeMatrixKHR
+            && declaration.number(4)? == CooperativeMatrixUse::MatrixBKHR.0;
+        let owners = owners(scope, target)?;
+        let elements = u64::from(rows) * u64::from(columns);
+        limits::OWN_ELEMENTS.check(elements.div_ceil(owners.into()))?;
+        let longest = if is_b { (elements as u32 / owners).clamp(1, LONGEST_RUN) } else { 1 };
+        let run = 1 << longest.ilog2().min(rows.trailing_zeros());
+        let length = (elements as u32 / run).div_ceil(owners) * run;
+        Ok(Self { element, scalar, rows, columns, is_b, scope, owners, run, length })
+    }
+
+    pub fn elements(self) -> u32 {
+        self.rows * self.columns
+    }
+
+    /// This invocation's number among the owners.
+    pub fn owner(self, site: Site) -> Expr {
+        if self.scope == Scope::Subgroup { input::lane(site) } else { input::local_index(site) }
+    }
+
+    /// Where this invocation's element `index` is. Its row is past the last if there is none.
+    pub fn cell(self, index: Expr) -> Cell {
+        let Self { owners, columns, run, .. } = self;
+        let (owner, turn) = (self.owner(index.site), index / run);
+        // The first two keep the owner apart from the index, so that lanes have known steps.
+        let (band, column) = if owners % columns == 0 {
+            (owner / columns + turn * (owners / columns), owner % columns)
+        } else if columns % owners == 0 {
+            (turn / (columns / owners), owner + turn % (columns / owners) * owners)
+        } else {
+            let dealt = turn * owners + owner;
+            (dealt / columns, dealt % columns)
+        };
+        Cell { row: band * run + index % run, column }
+    }
+
+    pub fn is_even(self) -> bool {
+        self.length * self.owners == self.elements()
+    }
+
+    pub fn holds(self, cell: Cell) -> Expr {
+        if self.is_even() { cell.row.site.boolean(true) } else { cell.row.lt(self.rows) }
+    }
+
+    pub fn ty(self, site: Site) -> TypeId {
+        site.types().vector(self.element, self.length)
+    }
+
+    /// The matrix with `element(cell, index)` in each cell.
+    pub fn tabulate<'e>(
+        self,
+        site: Site<'e>,
+        element: impl FnOnce(Cell<'e>, Expr<'e>) -> Expr<'e>,
+    ) -> Expr<'e> {
+        site.generate(self.ty(site), |index| {
+            let cell = self.cell(index);
+            self.holds(cell).choose(
+                self.element,
+                || element(cell, index),
+                || site.constant(self.element, 0),
+            )
+        })
+    }
+
+    /// Visits each element of `value` that this invocation owns.
+    pub fn for_each<'e>(self, value: Expr<'e>, visit: impl FnOnce(Cell<'e>, Expr<'e>)) {
+        let elements = value.in_variable();
+        value.site.for_each(self.length, |index| {
+            let cell = self.cell(index);
+            self.holds(cell).guard(|| visit(cell, elements.at(index).load()));
+        });
+    }
+
+    /// The index of a cell in a matrix of this shape that is stored by rows.
+    pub fn offset(self, cell: Cell) -> Expr {
+        cell.row * self.columns + cell.column
+    }
+
+    pub fn barrier(self, site: Site) {
+        let order = MemorySemantics::AcquireRelease.0 | MemorySemantics::WorkgroupMemory.0;
+        site.effect(
+            Op::ControlBarrier,
+            &[self.scope.0, self.scope.0, order].map(|it| site.u32(it)),
+            &[],
+        );
+    }
+}
+
+fn owners(scope: Scope, target: &Target) -> Result<u32> {
+    let (invocations, subgroup) =
+        (target.workgroup_size.iter().product::<u32>(), target.subgroup_size);
+    match scope {
+        Scope::Workgroup => Ok(invocations),
+        Scope::Subgroup if invocations <= subgroup => Ok(invocations),
+        Scope::Subgroup if invocations % subgroup == 0 => Ok(subgroup),
+        Scope::Subgroup => Err(Error::invalid(format!(
+            "a cooperative matrix needs full subgroups, but {invocations} invocations do not fill subgroups of {subgroup}"
+        ))
+        .with_help("choose another workgroup size or subgroup size")),
+        _ => Err(Error::unsupported(format!("a cooperative matrix of {scope} scope is not supported"))),
+    }
+}
+
+impl<'e> Instance<'e> {
+    /// Arrays of these types and lengths that the owners of `matrix` share. The caller ends its
+    /// use of them with a barrier.
+    pub fn scratch<const N: usize>(
+        &self,
+        matrix: Matrix,
+        arrays: [(TypeId, u32); N],
+    ) -> [Expr<'e>; N] {
+        let (site, mut bytes) = (self.site, 0);
+        let starts = arrays.map(|(element, count)| {
+            let size = (count * site.scalar_of(element).bytes()).next_multiple_of(LINE_BYTES);
+            bytes += size;
+            (element, bytes - size)
+        });
+        let scopes = input::invocations(site) / matrix.owners;
+        let byte = site.types().of(Scalar::I8);
+        let global =
+            *self.lowering.scratch.borrow_mut().entry((scopes, bytes)).or_insert_with(|| {
+                let count = Some(Size::Fixed(scopes.saturating_mul(bytes)));
+                let array = site.types().intern(Type::Array { element: byte, count, stride: None });
+                let ty = site.types().pointer(StorageClass::Workgroup, array);
+                let mut builder = site.builder();
+                let (location, decorations) = (builder.location, Vec::new());
+                let global = Global {
+                    name: None,
+                    ty,
+                    initializer: None,
+                    descriptor: None,
+                    decorations,
+                    location,
+                };
+                builder.context.globals.push(global)
+            });
+        let scope = if scopes == 1 { site.u32(0) } else { input::subgroup_id(site) };
+        let own = site.expr(Value::Global(global)).as_array_with_stride(byte, bytes).at(scope);
+        starts
+            .map(|(element, start)| own.as_array_of(byte).at(site.u32(start)).as_array_of(element))
+    }
+
+    /// Lets `read` see the whole of a matrix, as an array of its rows.
+    pub fn with_whole<T>(
+        &self,
+        (matrix, value): (Matrix, Expr<'e>),
+        read: impl FnOnce(Expr<'e>) -> T,
+    ) -> T {
+        let [whole] = self.scratch(matrix, [(matrix.element, matrix.elements())]);
+        matrix.for_each(value, |cell, element| whole.at(matrix.offset(cell)).store(element));
+        matrix.barrier(self.site);
+        let result = read(whole);
+        matrix.barrier(self.site);
+        result
+    }
+}

@@ -1,0 +1,109 @@
+//! Qualcomm's conversions between arrays and cooperative matrices.
+
+use spirula_base::{Error, Result};
+use spirula_spirv::Scope;
+
+use super::instance::Instance;
+use super::matrix::{Cell, Matrix};
+use crate::expand::Expr;
+use crate::expand::composite::construct;
+use crate::expand::convert::bitcast;
+use crate::{Size, Type, TypeId, limits};
+
+/// The type of an array's elements, and how many there are.
+fn array(it: &Instance, ty: TypeId) -> Result<(TypeId, u32)> {
+    let (element, count) = it.numbers_in(ty)?;
+    limits::OWN_ELEMENTS.check(count.into())?;
+    let is_array =
+        matches!(it.type_of(ty), Type::Array { .. }) && it.type_of(element) != Type::Bool;
+    it.require(is_array, "works on arrays of numbers").map(|()| (element, count))
+}
+
+/// The same bits as another type of array. The first element holds the lowest.
+fn cast<'e>(it: &Instance<'e>, source: Expr<'e>, ty: TypeId) -> Result<Expr<'e>> {
+    let (site, arrays) = (it.site, [array(it, source.ty())?, array(it, ty)?]);
+    let [from, to] = arrays.map(|(element, count)| site.scalar_of(element).bits() * count);
+    if from != to {
+        let [from, to] = [from, to].map(|bits| bits / 8);
+        return Err(it.mistake(format!("cannot turn {from} bytes of an invocation into {to}")));
+    }
+    let [from, to] = arrays.map(|(element, count)| site.types().vector(element, count));
+    Ok(construct(site, ty, bitcast(construct(site, from, source.parts()), to).parts()))
+}
+
+pub fn cast_array<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
+    cast(it, it.value(0)?, it.site.result()).map(Some)
+}
+
+pub fn sub_array<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
+    let (source, start, ty) = (it.value(0)?, it.index(1)?, it.site.result());
+    it.require(
+        array(it, source.ty())?.0 == array(it, ty)?.0,
+        "cannot change the type of the elements",
+    )?;
+    let source = source.in_variable();
+    Ok(Some(it.site.generate(ty, |index| source.at(start + index).load())))
+}
+
+/// The rows of a matrix, or the columns of a B, of which invocation `i` has number `i`.
+struct Lines {
+    matrix: Matrix,
+    count: u32,
+    /// An array of one line's elements.
+    ty: TypeId,
+}
+
+impl Lines {
+    fn of(it: &Instance, matrix: Matrix) -> Result<Self> {
+        it.require(matrix.scope == Scope::Subgroup, "needs a matrix of subgroup scope")?;
+        let (count, length) =
+            if matrix.is_b { (matrix.columns, matrix.rows) } else { (matrix.rows, matrix.columns) };
+        if count > matrix.owners {
+            let (opcode, owners) = (it.opaque.opcode, matrix.owners);
+            return Err(Error::invalid(format!(
+                "{opcode} needs subgroups of {count} for this matrix, but they have {owners}"
+            ))
+            .with_help(format!("set the subgroup size to {}", count.next_power_of_two())));
+        }
+        let line =
+            Type::Array { element: matrix.element, count: Some(Size::Fixed(length)), stride: None };
+        Ok(Self { matrix, count, ty: it.site.types().intern(line) })
+    }
+
+    /// Where an element of this invocation's line is, in the whole matrix stored by rows.
+    fn offset<'e>(&self, along: Expr<'e>) -> Expr<'e> {
+        let own = self.matrix.owner(along.site);
+        self.matrix.offset(if self.matrix.is_b {
+            Cell { row: along, column: own }
+        } else {
+            Cell { row: own, column: along }
+        })
+    }
+}
+
+pub fn construct_matrix<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
+    let (site, matrix) = (it.site, it.result_matrix()?);
+    let lines = Lines::of(it, matrix)?;
+    let line = cast(it, it.value(0)?, lines.ty)?.in_variable();
+    let [whole] = it.scratch(matrix, [(matrix.element, matrix.elements())]);
+    matrix.owner(site).lt(lines.count).guard(|| {
+        site.for_each(matrix.elements() / lines.count, |along| {
+            whole.at(lines.offset(along)).store(line.at(along).load())
+        });
+    });
+    matrix.barrier(site);
+    let result = matrix.tabulate(site, |cell, _| whole.at(matrix.offset(cell)).load());
+    matrix.barrier(site);
+    Ok(Some(result))
+}
+
+/// Invocations that have no line get zeros.
+pub fn extract_from_matrix<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
+    let (site, (matrix, value)) = (it.site, it.matrix(0)?);
+    let lines = Lines::of(it, matrix)?;
+    let line = it.with_whole((matrix, value), |whole| {
+        let read = || site.generate(lines.ty, |along| whole.at(lines.offset(along)).load());
+        matrix.owner(site).lt(lines.count).choose(lines.ty, read, || site.null(lines.ty))
+    });
+    cast(it, line, site.result()).map(Some)
+}
