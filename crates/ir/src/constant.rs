@@ -43,6 +43,8 @@ pub enum ConstantKind {
 pub struct Constants {
     interned: IndexSet<Constant, FxBuildHasher>,
     pub names: FxHashMap<ConstantId, String>,
+    /// Those that the export declares even if nothing uses them.
+    pub declared: Vec<ConstantId>,
 }
 
 impl Constants {

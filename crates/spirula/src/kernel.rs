@@ -20,7 +20,8 @@ const FILE_LIMIT: u64 = 256 << 20;
 pub struct Kernel(pub(crate) Arc<spirula_runtime::Kernel>);
 
 impl Kernel {
-    /// Reads a file of SPIR-V: a binary, assembly or a glslang listing. `-` is standard input.
+    /// Reads a file of GLSL, or of SPIR-V as a binary, assembly or a glslang listing. `-` is
+    /// standard input.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let (name, bytes) = read_kernel(path.as_ref()).map_err(Error)?;
         Self::from_bytes(&name, &bytes)
@@ -28,6 +29,10 @@ impl Kernel {
 
     /// Reads what such a file would hold. Messages call it `name`.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        if is_glsl(name, bytes) {
+            let module = spirula_glsl::compile(name, bytes, &glsl_options()).map_err(Error)?.module;
+            return Ok(Self(Arc::new(spirula_runtime::Kernel { module, spirv: None })));
+        }
         let import = || {
             let spirv = spirula_spirv::Module::read(name, bytes)?;
             let module = spirula_ir::Module::import(&spirv)?;
@@ -70,13 +75,6 @@ fn check_language(path: &Path) -> spirula_base::Result<()> {
             .at(Place::file(path.display()))
     };
     match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "comp" | "glsl" => {
-            let [source, target] = [path, &path.with_extension("spv")].map(shell_word);
-            Err(refuse("GLSL source").with_help(format!(
-                "compile it with `glslang --target-env vulkan1.3 -S comp {source} -o {target}`, \
-                 and use that as the kernel (--kernel {target})"
-            )))
-        }
         "ll" => Err(refuse("LLVM IR")),
         "hlsl" | "slang" | "wgsl" | "metal" | "cl" | "cu" => {
             Err(refuse("this language").with_help("compile the kernel to SPIR-V for Vulkan"))
@@ -85,12 +83,21 @@ fn check_language(path: &Path) -> spirula_base::Result<()> {
     }
 }
 
-fn shell_word(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    shlex::try_quote(&text).unwrap_or_default().into_owned()
+/// Whether a file is GLSL. The content comes first: SPIRV-Cross keeps assembly in `.asm.comp` files.
+pub(crate) fn is_glsl(name: &str, bytes: &[u8]) -> bool {
+    let extension = Path::new(name).extension().unwrap_or_default();
+    let is_named = ["comp", "glsl"].iter().any(|it| extension.eq_ignore_ascii_case(it));
+    (is_named || bytes.trim_ascii_start().starts_with(b"#version"))
+        && !spirula_spirv::Module::recognizes(bytes)
 }
 
-/// What messages call the file at `path`, and the SPIR-V that it holds, in any form.
+/// How a command other than `compile` compiles GLSL: for Vulkan 1.3, and with lines.
+pub(crate) fn glsl_options() -> spirula_glsl::Options {
+    let target = spirula_glsl::Target::vulkan(3);
+    spirula_glsl::Options { target, debug_lines: true, ..Default::default() }
+}
+
+/// What messages call the file at `path`, and what it holds: GLSL, or SPIR-V in any form.
 pub(crate) fn read_kernel(path: &Path) -> spirula_base::Result<(String, Vec<u8>)> {
     let mut bytes = Vec::new();
     let mut read = |input: &mut dyn Read| input.take(FILE_LIMIT + 1).read_to_end(&mut bytes);
@@ -103,7 +110,6 @@ pub(crate) fn read_kernel(path: &Path) -> spirula_base::Result<(String, Vec<u8>)
         let error = spirula_base::Error::unsupported("the kernel is past the limit of 256 MiB");
         return Err(error.at(Place::file(name)));
     }
-    // The content decides: SPIRV-Cross, for one, keeps assembly in `.asm.comp` files.
     if !spirula_spirv::Module::recognizes(&bytes) {
         check_language(path)?;
     }

@@ -33,6 +33,7 @@ impl Exporter<'_> {
         let context = &std::mem::take(&mut self.context);
         let mut reach = Reach::new(context);
         let asked = self.items.keys().copied().chain(context.globals.ids().map(Item::Global));
+        let asked = asked.chain(context.constants.declared.iter().copied().map(Item::Constant));
         let inputs = self.inputs.values().map(|&(_, ty)| Item::Type(ty));
         for item in [Item::Type(word)].into_iter().chain(inputs).chain(asked) {
             // Only a type may use a pointer that is declared ahead, so finish the type first.
@@ -135,7 +136,10 @@ impl Declarer<'_, '_> {
                 (Opcode::TypeVector, vec![self.exporter.ty(element), count])
             }
             Type::Vector { element, count } => {
-                self.exporter.requirements.need(Capability::LongVectorEXT);
+                // Cooperative vectors have the same opcode.
+                if !self.exporter.requirements.has(Capability::CooperativeVectorNV) {
+                    self.exporter.requirements.need(Capability::LongVectorEXT);
+                }
                 (Opcode::TypeVectorIdEXT, vec![self.exporter.ty(element), self.length(count)])
             }
             Type::Matrix { column, count } => (

@@ -79,6 +79,14 @@ impl Exporter<'_> {
         let functions = self.module.callees_first([entry.function])?;
         let mut ids: Vec<_> =
             functions.iter().flat_map(|&it| &self.variables[it]).copied().collect();
+        // A lone entry point owns every variable, as in glslang. It can have one block of push constants.
+        let is_owned = |&global: &_| {
+            self.module.entry_points.len() == 1
+                && self.context.contents(global).0 != StorageClass::PushConstant
+        };
+        ids.extend(
+            self.context.globals.ids().filter(is_owned).map(|it| self.items[&Item::Global(it)]),
+        );
         ids.sort_unstable();
         ids.dedup();
         if self.requirements.version < Version::new(1, 4) {

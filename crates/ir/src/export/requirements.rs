@@ -3,7 +3,9 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use spirula_spirv::grammar::{Kind, Row, Table};
-use spirula_spirv::{self as spirv, Capability, MemorySemantics, Opcode, Operand, Scope, Version};
+use spirula_spirv::{
+    self as spirv, Capability, GroupOperation, MemorySemantics, Opcode, Operand, Scope, Version,
+};
 
 use super::features::Features;
 use crate::Module;
@@ -121,6 +123,8 @@ fn collect(instruction: spirv::Instruction, used: &mut Used) {
     add(Opcode::table(), instruction.opcode().0.into());
     for (slot, operand) in instruction.operands().with_slots() {
         match (slot.kind, operand) {
+            // The instruction itself says which capability its kind of scan takes.
+            (_, Operand::Enumerant(table, 0..=2)) if table == GroupOperation::table() => {}
             (_, Operand::Enumerant(table, value)) => add(table, value),
             (_, Operand::Opcode(opcode)) => add(Opcode::table(), opcode.0.into()),
             (_, Operand::Extended(set, number)) => {

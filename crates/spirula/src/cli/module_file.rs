@@ -9,10 +9,13 @@ use spirula_job::file_error;
 use spirula_spirv::{AssembleOptions, Module};
 
 use super::output;
-use crate::kernel::read_kernel;
+use crate::kernel::{glsl_options, is_glsl, read_kernel};
 
 pub fn read(path: &Path, options: AssembleOptions) -> Result<Module> {
     let (name, bytes) = read_kernel(path)?;
+    if is_glsl(&name, &bytes) {
+        return spirula_glsl::compile(&name, &bytes, &glsl_options())?.into_spirv();
+    }
     Module::read_with(&name, &bytes, options)
 }
 

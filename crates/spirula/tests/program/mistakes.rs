@@ -79,8 +79,6 @@ fn an_invalid_kernel_is_wrong() {
 
 #[test]
 fn other_languages_are_not_supported() {
-    let folder = Folder::new().with("my k.comp", "#version 450").with("k.ll", "");
-    let remedy = "glslang --target-env vulkan1.3 -S comp 'my k.comp' -o 'my k.spv'";
-    fails(&folder, "run 'my k.comp'", 2, "unsupported", &["not supported", remedy]);
+    let folder = Folder::new().with("k.ll", "");
     fails(&folder, "run k.ll", 2, "unsupported", &["LLVM IR is not supported"]);
 }
