@@ -24,13 +24,14 @@ use spirula_runtime::{Engine, Kernel, Pipeline, Workers};
 pub use target::Target;
 
 use crate::compile::Flattened;
-use crate::llvm::Llvm;
+use crate::llvm::{Llvm, WarmUp};
 use crate::pipeline::JitPipeline;
 
 pub struct Jit {
     llvm: &'static Llvm,
     target: Target,
     workers: Arc<Workers>,
+    _warm_up: WarmUp,
 }
 
 impl Jit {
@@ -44,7 +45,8 @@ impl Jit {
     /// If `target` is not one of [`Target::available`].
     pub fn for_target(target: Target, threads: Option<NonZeroUsize>) -> Result<Self> {
         assert!(Target::available().contains(&target), "this machine cannot run {target:?}");
-        Ok(Self { llvm: Llvm::shared()?, target, workers: Arc::new(Workers::new(threads)?) })
+        let (llvm, workers) = (Llvm::shared()?, Arc::new(Workers::new(threads)?));
+        Ok(Self { llvm, target, workers, _warm_up: WarmUp::start(llvm, target) })
     }
 }
 

@@ -4,6 +4,7 @@ mod api;
 mod expressions;
 mod print;
 mod search;
+mod warm_up;
 
 use std::ffi::{CStr, CString};
 use std::path::Path;
@@ -14,6 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use spirula_base::{Error, Result};
 
 use self::api::{Api, Ref, text};
+pub use self::warm_up::WarmUp;
 use crate::abi::Entry;
 use crate::target::Target;
 use crate::vector::Code;
