@@ -77,7 +77,14 @@ fn choose_lanes(program: &Program, target: Target) -> usize {
         has_barrier |=
             operation.op == Op::ControlBarrier && scope() == Some(Scope::Subgroup.0.into());
     });
-    let best = if has_barrier { Target::FEWEST_LANES } else { target.lanes() };
+    let is_tiled =
+        || spirula_passes::has_loop_to_split(program, target.values_in_registers(target.lanes()));
+    let best = match has_barrier {
+        true => Target::FEWEST_LANES,
+        // Each element that a tile's loop broadcasts then serves two registers.
+        false if is_tiled() => 2 * target.lanes(),
+        false => target.lanes(),
+    };
     let lanes = best.min(program.invocations().next_power_of_two() as usize);
     if interacts || has_barrier { lanes.max(program.subgroup_size as usize) } else { lanes }
 }

@@ -7,7 +7,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_ir::op::Effects;
 use spirula_ir::{
-    Context, Exit, Function, Instruction, Kind, Label, Local, Locals, Op, Region, Type, Value,
+    Context, Exit, Function, Instruction, Kind, Label, Local, Locals, Op, Program, Region, Type,
+    Value,
 };
 use spirula_spirv::StorageClass;
 
@@ -17,6 +18,14 @@ use crate::tree::for_each_region;
 
 /// Bounds the copying, which is quadratic.
 const MOST_PARTS: usize = 128;
+
+/// Whether [`split_loops`](crate::split_loops) would change an optimized program.
+pub fn has_loop_to_split(program: &Program, most: usize) -> bool {
+    let (Function { locals, body, .. }, mut found) =
+        (&program.module.functions[program.entry], false);
+    body.walk(&mut |each| found |= parts_of(&program.module.context, locals, each, most).is_some());
+    found
+}
 
 /// Returns whether any loop was split. Dead code removal leaves each copy only its own sums.
 pub fn split_loops(context: &Context, function: &mut Function, most: usize) -> bool {

@@ -28,6 +28,7 @@ use spirula_base::ErrorKind;
 use spirula_ir::{Context, Function, Program};
 
 pub use counter::Counter;
+pub use fission::has_loop_to_split;
 
 /// Bounds the work on code that keeps changing. Each level of unrolled loops takes one round.
 const ROUNDS: usize = 16;
