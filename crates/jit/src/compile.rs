@@ -28,6 +28,8 @@ pub struct Variant {
     pub scratch_bytes: u64,
     /// The bytes of scratch memory of each shared variable, in the order of their numbers.
     pub shared: Vec<std::ops::Range<u64>>,
+    /// What the scratch memory must hold, and where.
+    pub tables: Vec<(u64, Vec<u8>)>,
     pub formats: Vec<Format>,
 }
 
@@ -61,6 +63,7 @@ impl Flattened {
             machine,
             scratch_bytes: code.scratch_bytes,
             shared: shared.collect(),
+            tables: facts.storages.tables,
             formats,
         })
     }

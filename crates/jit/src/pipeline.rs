@@ -50,6 +50,9 @@ impl Pipeline for JitPipeline {
         Timing::of(|| {
             self.workers.run(dispatch.group_count(), control, || {
                 let mut scratch = Buffer::zeroed(variant.scratch_bytes)?;
+                for (start, table) in &variant.tables {
+                    scratch[*start as usize..][..table.len()].copy_from_slice(table);
+                }
                 Ok(move |groups| {
                     run_groups(
                         variant,

@@ -72,6 +72,8 @@ impl Steps {
             let (operand, constant, constant_is_first) = match operation.arguments[..] {
                 _ if !is_arithmetic(op) && !is_comparison(op) => return None,
                 [Value::Local(operand), Value::Constant(constant)] => (operand, constant, false),
+                // A shift of a constant has the constant's width, which may not be the counter's.
+                _ if matches!(op, Op::ShiftRightLogical | Op::ShiftRightArithmetic) => return None,
                 [Value::Constant(constant), Value::Local(operand)] => (operand, constant, true),
                 _ => return None,
             };

@@ -18,6 +18,7 @@ mod scalarize;
 mod scopes;
 mod simplify;
 mod switches;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -35,12 +36,13 @@ const ROUNDS: usize = 16;
 
 /// Turns a program into one function of scalars, with no switch, and optimizes it.
 ///
-/// Afterwards no global is private, no integer is signed, and no `Variable` has an argument. The
-/// only composites are the results of `GroupNonUniformBallot`, `WorkgroupId` and `NumWorkgroups`,
+/// Afterwards no integer is signed, no `Variable` has an argument, and the private globals that
+/// are still used are tables, which nothing writes. The only composites are the results of `GroupNonUniformBallot`, `WorkgroupId` and `NumWorkgroups`,
 /// which only `CompositeExtract` uses, and the `CompositeConstruct`s that `DebugPrintf` prints.
 pub fn flatten(program: &mut Program) {
     inline::inline(program);
     run(program, "private", private::localize);
+    run(program, "tables", tables::lift_tables);
     run(program, "scalarize", scalarize::scalarize);
     run(program, "unsigned", unsigned::drop_signs);
     run(program, "switches", switches::lower_switches);

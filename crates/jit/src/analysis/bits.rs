@@ -2,7 +2,6 @@
 //!
 //! Quantised kernels unpack small weights into a shared tile, and small factors multiply faster.
 
-use spirula_ir::op::Effects;
 use spirula_ir::{Local, Op, Operation, Value};
 
 use super::{Aliases, Analysis};
@@ -51,11 +50,7 @@ impl Analysis<'_> {
         stored.fold(0, |bits, (_, &byte)| bits | (u64::from(byte) * EVERY_BYTE))
     }
 
-    pub(super) fn note_stored_bits(&mut self, operation: &Operation) {
-        if operation.op == Op::Variable || operation.op.row().effects != Effects::Writes {
-            return;
-        }
-        let aliases = self.pointer(operation.arguments[0]).aliases;
+    pub(super) fn note_stored_bits(&mut self, operation: &Operation, aliases: Aliases) {
         if aliases.overlap(Aliases::SHARED) {
             let bits = match operation.op {
                 Op::Store => self.byte_bits(operation.arguments[1]),

@@ -51,6 +51,7 @@ pub struct Analysis<'a> {
     pub subgroup_size: usize,
     most_groups: u32,
     declares_volatile: bool,
+    has_atomics: bool,
     definitions: IndexVec<Local, Option<&'a Operation>>,
     counters: FxHashMap<InstructionKey, Counter>,
     shapes: IndexVec<Local, Option<Rc<Shape>>>,
@@ -93,6 +94,7 @@ impl<'a> Analysis<'a> {
             subgroup_size: program.subgroup_size as usize,
             most_groups: assumed.most_groups,
             declares_volatile: declares_volatile(context),
+            has_atomics: false,
             definitions: function.locals.types.table(None),
             counters: FxHashMap::default(),
             shapes: IndexVec::default(),
@@ -120,6 +122,9 @@ impl<'a> Analysis<'a> {
                 ),
             },
         );
+        function.body.walk(&mut |each| {
+            this.has_atomics |= matches!(&each.kind, Kind::Operation(it) if is_atomic(it.op))
+        });
         this.is_cut = this.widen_around_barriers(&function.body);
         this.solve();
         if this.batches > 1 && this.widen_for_reuse(&function.body) {
@@ -187,6 +192,17 @@ impl<'a> Analysis<'a> {
         self.relaxed.get(&result).copied().unwrap_or(operation.op)
     }
 
+    /// Where a store or an atomic may leave something new.
+    fn stores_to(&self, operation: &Operation) -> Aliases {
+        match operation.op {
+            Op::Store => self.pointer(operation.arguments[0]).aliases,
+            op if op != Op::AtomicLoad && is_atomic(op) => {
+                self.pointer(operation.arguments[0]).aliases
+            }
+            _ => Aliases::NONE,
+        }
+    }
+
     /// The memories that may hold something else after `operation`, by its doing or that of others.
     pub fn writes(&self, instruction: &Instruction, operation: &Operation) -> Aliases {
         match (operation.op, operation.op.row().effects) {
@@ -194,9 +210,8 @@ impl<'a> Analysis<'a> {
             (Op::Load, _) if self.is_volatile(operation) => {
                 self.pointer(operation.arguments[0]).aliases
             }
-            (_, Effects::Writes) => self.pointer(operation.arguments[0]).aliases,
             (_, Effects::Synchronizes) => Aliases::BUFFERS | Aliases::SHARED,
-            _ => Aliases::NONE,
+            _ => self.stores_to(operation),
         }
     }
 
@@ -225,13 +240,10 @@ impl<'a> Analysis<'a> {
 
     fn visit_operation(&mut self, instruction: &Instruction, operation: &Operation) {
         self.note_write(self.writes(instruction, operation));
-        self.note_stored_bits(operation);
-        if let Some(&first) = operation.arguments.first()
-            && matches!(operation.op.row().effects, Effects::Writes | Effects::Synchronizes)
-            && self.context.types.pointee(self.type_of(first)).is_some()
-        {
-            self.written |= self.pointer(first).aliases;
-        }
+        let stored = self.stores_to(operation);
+        self.note_stored_bits(operation, stored);
+        self.changed |= self.has_atomics && self.written | stored != self.written;
+        self.written |= stored;
         let &[result] = &instruction.results[..] else { return };
         let Some(scalar) = self.context.types.scalar(self.function.locals.types[result]) else {
             return;
@@ -276,7 +288,15 @@ impl<'a> Analysis<'a> {
         let mut range = Range::any(scalar);
         let shape = match operation.op {
             Op::AccessChain | Op::PtrAccessChain | Op::PointerCast => self.trace(result, operation),
-            Op::Load | Op::ArrayLength | Op::DeviceAddress => {
+            Op::Load => {
+                let pointer = self.pointer(arguments[0]);
+                // Behind a lock, one batch may rightly see what another has just stored.
+                let is_settled = !self.has_atomics || self.is_read_only(pointer.aliases);
+                let mut shape = self.shape_through(&pointer, scalar);
+                shape.invariant &= is_settled && !self.is_volatile(operation);
+                shape
+            }
+            Op::ArrayLength | Op::DeviceAddress => {
                 self.shape_through(&self.pointer(arguments[0]), scalar)
             }
             Op::LocalInvocationIndex => {
@@ -304,6 +324,11 @@ impl<'a> Analysis<'a> {
         };
         (shape, range)
     }
+}
+
+fn is_atomic(op: Op) -> bool {
+    op.row().effects == Effects::Synchronizes
+        && !matches!(op, Op::ControlBarrier | Op::MemoryBarrier | Op::DebugPrintf)
 }
 
 fn declares_volatile(context: &Context) -> bool {

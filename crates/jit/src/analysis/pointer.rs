@@ -7,6 +7,9 @@ use spirula_spirv::StorageClass;
 
 use super::{Aliases, Analysis, Shape, Storage};
 
+/// A factor that is not known may well be the length of a row.
+const UNKNOWN_FACTOR: u64 = 4096;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Root {
     /// Known when the kernel is compiled.
@@ -210,9 +213,8 @@ impl Analysis<'_> {
         let of = |value| self.growth(value, around, reach - 1);
         match self.definition(value).filter(|_| reach > 0).map(|it| (it.op, &it.arguments[..])) {
             Some((Op::IAdd, &[a, b])) => of(a).wrapping_add(of(b)),
-            // A factor that is not known may well be a row's length.
             Some((Op::IMul, &[a, b])) => {
-                of(a).wrapping_mul(b.bits(self.context).unwrap_or(Memory::LIMIT) as i64)
+                of(a).wrapping_mul(b.bits(self.context).unwrap_or(UNKNOWN_FACTOR) as i64)
             }
             _ => {
                 let step = value.local().and_then(|local| self.steps.get(&local));

@@ -4,7 +4,9 @@ use std::ops::{BitOr, BitOrAssign};
 
 use rustc_hash::FxHashMap;
 use spirula_base::{Index, IndexVec, index_type};
-use spirula_ir::{Kind, Layouts, Op, Program, Type, Value};
+use spirula_ir::{
+    ConstantId, ConstantKind, Context, Kind, Layouts, Op, Placed, Program, Type, Value,
+};
 use spirula_runtime::Interface;
 use spirula_spirv::StorageClass;
 
@@ -32,6 +34,11 @@ pub enum Storage {
     /// At `start` of the scratch memory. It has an entry too, for variable pointers.
     Shared {
         number: u32,
+        start: u64,
+        size: u64,
+    },
+    /// Constants in the scratch memory, which are put there before the code runs.
+    Table {
         start: u64,
         size: u64,
     },
@@ -86,7 +93,9 @@ pub struct Storages {
     pub table_size: u32,
     /// Shared variables take the start of the scratch memory.
     pub shared_bytes: u64,
-    /// Private ones follow, up to here.
+    /// The offset and the bytes of each table. They come next.
+    pub tables: Vec<(u64, Vec<u8>)>,
+    /// Private variables follow, up to here.
     pub scratch_bytes: u64,
 }
 
@@ -103,6 +112,9 @@ impl Storages {
         this.add_globals(program, layouts);
         this.scratch_bytes = this.shared_bytes;
         let function = &program.module.functions[program.entry];
+        function
+            .body
+            .for_each_use(&mut |value| this.add_table(&program.module.context, layouts, value));
         function.body.walk(&mut |instruction| {
             if matches!(&instruction.kind, Kind::Operation(operation) if operation.op == Op::Variable) {
                 let variable = instruction.results[0];
@@ -171,9 +183,48 @@ impl Storages {
         }
     }
 
+    fn add_table(&mut self, context: &Context, layouts: &Layouts, pointer: Value) {
+        if let Value::Global(global) = pointer
+            && let (StorageClass::Private, ty) = context.contents(global)
+            && let Some(constant) = context.globals[global].initializer
+            && !self.of_variable.contains_key(&pointer)
+        {
+            let (start, size) = (self.scratch_bytes, layouts.size(ty));
+            let mut bytes = vec![0; size as usize];
+            write_constant(context, layouts, constant, ty.into(), &mut bytes);
+            self.tables.push((start, bytes));
+            self.scratch_bytes += size.next_multiple_of(LINE_BYTES);
+            self.add(pointer, Storage::Table { start, size }, Aliases::NONE);
+        }
+    }
+
     fn add(&mut self, variable: Value, storage: Storage, aliases: Aliases) {
         self.of_variable.insert(variable, StorageId::new(self.all.len()));
         self.all.push((storage, aliases));
+    }
+}
+
+fn write_constant(
+    context: &Context,
+    layouts: &Layouts,
+    constant: ConstantId,
+    placed: Placed,
+    bytes: &mut [u8],
+) {
+    let parts: Vec<ConstantId> = match &context.constants[constant].kind {
+        ConstantKind::Scalar(bits) => {
+            let size = layouts.size(placed) as usize;
+            return bytes[..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+        }
+        ConstantKind::Composite(parts) => parts.clone(),
+        &ConstantKind::Splat(part) => {
+            vec![part; context.types.part_count(placed.ty).unwrap_or(0) as usize]
+        }
+        _ => return,
+    };
+    for (index, part) in (0..).zip(parts) {
+        let (offset, placed) = layouts.part(placed, index);
+        write_constant(context, layouts, part, placed, &mut bytes[offset as usize..]);
     }
 }
 
@@ -182,9 +233,10 @@ impl Storage {
     pub fn size(self) -> Option<u64> {
         match self {
             Self::Buffer { .. } | Self::Descriptors { .. } => None,
-            Self::Push { size } | Self::Shared { size, .. } | Self::Private { size, .. } => {
-                Some(size)
-            }
+            Self::Push { size }
+            | Self::Shared { size, .. }
+            | Self::Table { size, .. }
+            | Self::Private { size, .. } => Some(size),
         }
     }
 }

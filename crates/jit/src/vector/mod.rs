@@ -1,6 +1,6 @@
 //! The vector IR: straight SIMD code with plain branches, for one thread.
 //!
-//! It knows nothing of invocations, masks or bounds, and nothing of any code generator.
+//! Divergence and bounds checks are spelt out in it, and it knows no code generator.
 //! A [`Node`] is visible after its definition in its own block and those nested in it; other
 //! values travel in [`Variable`]s. Addresses are 64-bit integers.
 

@@ -4,7 +4,7 @@ use spirula_base::{Index, IndexVec};
 
 use super::{Block, Code, Form, Node, Statement, Variable};
 
-/// A loop that might not end polls for cancellation, and that break keeps it.
+/// What is needed so far. An endless loop is, since it polls for cancellation and breaks outward.
 struct Liveness {
     nodes: IndexVec<Node, bool>,
     variables: IndexVec<Variable, bool>,

@@ -89,7 +89,7 @@ impl Vectorizer<'_> {
         &mut self,
         pointer: &Pointer,
         member: &Member,
-        proved: bool,
+        may_wrap: bool,
         lanes: usize,
     ) -> (Window, Node) {
         if pointer.is_physical() {
@@ -97,7 +97,7 @@ impl Vectorizer<'_> {
             return (self.look_up(bits, true), self.b.convert(Op::UConvert, bits, Scalar::I32));
         }
         let root_lanes = if self.is_uniform_root(pointer.root) { 1 } else { lanes };
-        (self.window(pointer.root, root_lanes), self.offset(pointer, member, proved, lanes))
+        (self.window(pointer.root, root_lanes), self.offset(pointer, member, may_wrap, lanes))
     }
 
     fn is_uniform_root(&self, root: Root) -> bool {
@@ -115,7 +115,7 @@ impl Vectorizer<'_> {
             Root::Fixed(Storage::Push { size }) => {
                 (self.frame_field(Scalar::I64, offset_of!(Frame, push)), size)
             }
-            Root::Fixed(Storage::Shared { start, size, .. }) => {
+            Root::Fixed(Storage::Shared { start, size, .. } | Storage::Table { start, size }) => {
                 (self.b.op(Op::IAdd, scratch, start), size)
             }
             Root::Fixed(Storage::Private { start, size }) => {
@@ -201,17 +201,17 @@ impl Vectorizer<'_> {
         self.b.op(Op::IAdd, index, shift as u64)
     }
 
-    /// The offset of a logical pointer, which stops at [`Memory::LIMIT`] unless it is `proved` not to get there.
-    fn offset(&mut self, pointer: &Pointer, member: &Member, proved: bool, lanes: usize) -> Node {
+    /// The offset of a logical pointer, which stops at [`Memory::LIMIT`] unless it `may_wrap`.
+    fn offset(&mut self, pointer: &Pointer, member: &Member, may_wrap: bool, lanes: usize) -> Node {
         let mut offset = self.b.constant(Type { scalar: Scalar::I32, lanes }, member.constant);
         let mut add = |this: &mut Self, mut index: Node, stride: u64| {
             let stride = stride.min(Memory::LIMIT);
-            if !proved {
+            if !may_wrap {
                 index = this.b.op(Op::UMin, index, Memory::LIMIT.div_ceil(stride.max(1)));
             }
             let mut bytes = this.b.op(Op::IMul, index, stride);
             let stops_at_limit = stride.is_power_of_two() && this.b.known_value(offset) == Some(0);
-            if !proved && !stops_at_limit {
+            if !may_wrap && !stops_at_limit {
                 let limit = this.b.constant(this.b.type_of(offset), Memory::LIMIT);
                 let room = this.b.op(Op::ISub, limit, offset);
                 bytes = this.b.op(Op::UMin, bytes, room);

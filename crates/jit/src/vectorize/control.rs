@@ -49,6 +49,15 @@ enum Merge {
     UnderMask,
 }
 
+/// What the active lanes do at an exit.
+#[derive(Clone, Copy)]
+enum Onward {
+    RunOffTheEnd,
+    Leave(Block),
+    /// They have returned, or wait for others, so the code goes on with those at the next landing.
+    Stop,
+}
+
 impl Vectorizer<'_> {
     pub(super) fn region(&mut self, region: &Region) -> Result<()> {
         let roles = self.group_accesses(region);
@@ -258,7 +267,7 @@ impl Vectorizer<'_> {
         Ok(())
     }
 
-    fn poll_cancellation(&mut self) {
+    pub(super) fn poll_cancellation(&mut self) {
         let flag = self.frame_field(Scalar::I64, std::mem::offset_of!(Frame, cancelled));
         let cancelled = self.b.pinned(Form::Poll, &[flag], Type::one(Scalar::I8));
         let going_on = self.b.compare(Op::IEqual, cancelled, 0);
@@ -274,27 +283,33 @@ impl Vectorizer<'_> {
             }
             Exit::Return(_) | Exit::Unreachable => None,
         };
-        let jump = match (exit, destination.cloned()) {
+        let onward = match (exit, destination.cloned()) {
             (Exit::Yield(values), Some(Open { next_iteration: Some((parameters, mask)), .. })) => {
                 self.assign(&parameters, values, Merge::Overwrite);
                 mask.into_iter().for_each(|mask| self.b.set(mask, self.masks.active));
-                Some(None)
+                Onward::RunOffTheEnd
             }
             (_, Some(destination)) => {
                 self.arrive(&destination, exit.operands());
-                (!destination.construct.diverges())
-                    .then_some(destination.target.map(|(_, body)| body))
+                match destination.target {
+                    _ if destination.construct.diverges() => Onward::Stop,
+                    Some((_, body)) => Onward::Leave(body),
+                    None => Onward::RunOffTheEnd,
+                }
             }
-            (_, None) => None,
+            (_, None) => Onward::Stop,
         };
-        match (wide, jump) {
-            (true, Some(_)) => self.leave_batches(),
-            (true, None) => self.abandon_batches(),
+        match (wide, onward) {
+            (true, Onward::Stop) => self.abandon_batches(),
+            (true, _) => self.leave_batches(),
             (false, _) => {}
         }
-        if let Some(block) = jump.unwrap_or_else(|| Some(self.landing())) {
-            self.b.push(Statement::Break(block));
-        }
+        let block = match onward {
+            Onward::RunOffTheEnd => return,
+            Onward::Leave(block) => block,
+            Onward::Stop => self.landing(),
+        };
+        self.b.push(Statement::Break(block));
     }
 
     fn arrive(&mut self, destination: &Open, values: &[Value]) {

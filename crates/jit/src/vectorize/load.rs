@@ -85,12 +85,14 @@ impl Vectorizer<'_> {
         if ty.scalar.bytes() >= 4 {
             return self.b.pinned(Form::Gather, &[base, offsets, inside], ty);
         }
-        // No machine gathers less than a word. The aligned word around a scalar is on its page.
+        // No machine gathers less than a word. The aligned word around a scalar is on its page,
+        // and so is the word that ends with one that straddles two.
         let skew = self.b.op(Op::BitwiseAnd, base, 3);
         let base = self.b.op(Op::ISub, base, skew);
         let skew = self.b.convert(Op::UConvert, skew, self.b.type_of(offsets).scalar);
         let offsets = self.b.op(Op::IAdd, offsets, skew);
         let within = self.b.op(Op::BitwiseAnd, offsets, 3);
+        let within = self.b.op(Op::UMin, within, u64::from(4 - ty.scalar.bytes()));
         // Starting a word further on keeps the largest offset from turning negative.
         let (base, offsets) = (self.b.op(Op::IAdd, base, 4), self.b.op(Op::ISub, offsets, within));
         let offsets = self.b.op(Op::ISub, offsets, 4);

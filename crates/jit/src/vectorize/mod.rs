@@ -72,6 +72,7 @@ pub fn vectorize(facts: &Analysis, target: Target) -> Result<(Code, Vec<Format>)
         formats: Vec::new(),
         b,
     };
+    this.poll_cancellation();
     this.region(&facts.function.body)?;
     this.b.close_scope();
     this.b.close_counted(x, 1, end);

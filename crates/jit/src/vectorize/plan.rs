@@ -59,10 +59,15 @@ impl Vectorizer<'_> {
         let step = |(shape, stride): &(Shape, u64), lane| {
             i128::from(shape.step(lane, shape.leader(lane))) * i128::from(*stride)
         };
-        let is_near = |bytes: i128| bytes.unsigned_abs() < Memory::LIMIT.into();
+        let is_near =
+            |bytes: i128| bytes.unsigned_abs() < (Memory::LIMIT / parts.len().max(1) as u64).into();
         let lanes_are_near =
             parts.iter().all(|part| (0..self.facts.lanes).all(|lane| is_near(step(part, lane))));
-        if !lanes_are_near || access.members.iter().any(|member| member.constant >= Memory::LIMIT) {
+        let has_small_strides = parts.iter().all(|&(_, stride)| is_near(stride.into()));
+        if !lanes_are_near
+            || !has_small_strides
+            || access.members.iter().any(|member| member.constant >= Memory::LIMIT)
+        {
             return None;
         }
         let geometry = Shape::new(Scalar::I64, self.facts.lanes, 0, |lane| {
@@ -178,9 +183,23 @@ impl Vectorizer<'_> {
             self.addresses(&access.pointer, member, access.bytes, access.is_inside, lanes)
         };
         let all: Vec<_> = access.members.iter().map(&mut addresses).collect();
-        let inside = all.iter().fold(self.mask_of(true), |inside, member| {
+        let mut inside = all.iter().fold(self.mask_of(true), |inside, member| {
             self.b.op(Op::LogicalAnd, inside, member.inside)
         });
+        // A lane may be inside and yet not where its shape says: an index that wraps can take a
+        // physical pointer to another buffer, and lanes that race for an index can differ.
+        let doubtful =
+            if access.pointer.is_physical() { all.len() } else { usize::from(!access.is_inside) };
+        let starts = self.b.shuffle(&[all[0].offsets], lanes, |lane| geometry.leader(lane));
+        for (member, index) in all[..doubtful].iter().zip(0..) {
+            let steps = self.b.constant_lanes(self.b.type_of(starts), |lane| {
+                (geometry.step(lane, geometry.leader(lane)) + index * i64::from(access.bytes))
+                    as u64
+            });
+            let expected = self.b.op(Op::IAdd, starts, steps);
+            let agrees = self.b.compare(Op::IEqual, member.offsets, expected);
+            inside = self.b.op(Op::LogicalAnd, inside, agrees);
+        }
         let origins = leaders.iter().map(|&leader| {
             let offsets = self.b.extract(all[0].offsets, leader);
             self.absolute(Addresses { offsets, ..all[0] })

@@ -13,6 +13,8 @@ use crate::vector::Type;
 
 /// How much of each row is copied.
 const COPY_BYTES: i64 = 128;
+/// Far from any address.
+const NOWHERE: u64 = 1 << 63;
 const FEWEST_TRIPS: i64 = 8;
 const FEWEST_ROWS: usize = 4;
 /// Rows a multiple of this apart fall in at most four sets of a first-level cache.
@@ -45,7 +47,7 @@ impl Vectorizer<'_> {
         }
 
         // The copy stays right for the whole dispatch, as nothing writes to its source.
-        let (copied_from, nowhere) = (self.b.declare(Type::one(Scalar::I64)), self.b.i64(0));
+        let (copied_from, nowhere) = (self.b.declare(Type::one(Scalar::I64)), self.b.i64(NOWHERE));
         self.b.set_at_start(copied_from, nowhere);
         let (copy, scratch) =
             (self.b.reserve(starts.len() as u64 * COPY_BYTES as u64), self.b.scratch());
@@ -74,6 +76,7 @@ impl Vectorizer<'_> {
                 this.b.set(copied_from, origin);
             },
         );
+        // Whatever is in the copy is inside the buffer, so this test stands for the plan's own.
         let (ahead, holds) = look(self);
         let spots = plan.spots.iter().map(|&spot| {
             let row = starts.partition_point(|&start| start <= spot.offset) - 1;

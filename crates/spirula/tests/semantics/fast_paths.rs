@@ -1,6 +1,6 @@
 //! Kernels of the shapes that the JIT has special ways with, at the edges of those ways.
 
-use crate::harness::Test;
+use crate::harness::{Test, address, wide};
 
 const LANES: u32 = 64;
 
@@ -9,6 +9,8 @@ fn kernel(declarations: &str, body: &str) -> Test {
     let source = format!(
         "#version 460
         #extension GL_EXT_integer_dot_product : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        #extension GL_EXT_buffer_reference : require
         #extension GL_EXT_control_flow_attributes : require
         layout(local_size_x = {LANES}) in;
         layout(binding = 0) buffer X {{ uint x[]; }};
@@ -145,4 +147,58 @@ fn lanes_that_add_to_one_counter_each_get_their_own_place() {
             assert_eq!((place, claims), (total as usize, (0..LANES).filter(takes).count()));
         },
     );
+}
+
+#[test]
+fn a_tile_that_atomics_fill_may_hold_any_bytes() {
+    let body = "tile[id] = 0; barrier(); atomicOr(tile[id], x[id]); barrier();
+        y[id] = dotPacked4x8EXT(int(tile[id ^ 1]), int(x[id]));";
+    let test = kernel(&format!("shared uint tile[{LANES}];"), body);
+    test.bind(0, [0x8080_8080; LANES as usize])
+        .bind(1, [0; LANES as usize])
+        .run()
+        .leaves(1, [4 << 14; LANES as usize]);
+}
+
+#[test]
+fn a_loop_may_shift_a_wider_constant_by_its_counter() {
+    let body = "uint trips = 0; for (uint i = 0; 0x4000000000000003ul >> i != 0ul; i++) trips++; y[0] = trips;";
+    kernel("", body).bind(1, [0]).run().leaves(0, [63]);
+}
+
+#[test]
+fn a_lane_whose_address_runs_into_the_next_buffer_reads_that_buffer() {
+    let declarations = "layout(buffer_reference) buffer Words { uint at[]; };
+        layout(push_constant) uniform Push { uint64_t start; };";
+    let body = "Words words = Words(start + x[id / 2] + uint64_t(id & 1) * 0x7FFFFFF8ul);
+        y[id] = words.at[(id & 1) * 0x1FFFFFFEu];";
+    let test = kernel(declarations, body)
+        .buffer([1, 2, 3, 4, 5])
+        .buffer([6])
+        .push(wide([address(0) + 16]));
+    let test = test.bind(0, [0; LANES as usize]).bind(1, [0; LANES as usize]);
+    test.run().leaves(3, (0..LANES).map(|id| 5 + id % 2));
+}
+
+#[test]
+fn halves_at_odd_addresses_are_gathered_whole() {
+    let declarations = "layout(binding = 2) buffer Halves { uint16_t halves[]; };";
+    let test =
+        kernel(declarations, "y[id] = halves[x[id]];").bind(0, (0..LANES).map(|id| id * 3 % 7));
+    let test = test
+        .bind(1, [0; LANES as usize])
+        .buffer((0..4).map(|word| 0x0302_0100 + word * 0x0404_0404));
+    test.view(2, 1..15).run().leaves(1, (0..LANES).map(|id| 0x0201 + id * 3 % 7 * 0x0202));
+}
+
+#[test]
+fn a_constant_table_is_read_inside_its_bounds_and_a_changed_one_as_it_is_then() {
+    let entries = (0..40).map(|index| format!("uvec2({index}, {}u)", scrambled(index)));
+    let declarations =
+        format!("const uvec2 table[40] = uvec2[]({});", Vec::from_iter(entries).join(", "));
+    let body = "uvec2 own[40] = table; if (id < 20) own[id].y = 7; y[id] = table[x[id]].y + own[id % 40].y;";
+    let test = kernel(&declarations, body).bind(0, (0..LANES).rev()).bind(1, [0; LANES as usize]);
+    let entry = |index| if index < 40 { scrambled(index) } else { 0 };
+    let sum = |id| entry(LANES - 1 - id).wrapping_add(if id < 20 { 7 } else { entry(id % 40) });
+    test.run().leaves(1, (0..LANES).map(sum));
 }
