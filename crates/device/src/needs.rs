@@ -41,8 +41,9 @@ impl Needs {
         else {
             return Err(Error::invalid("the kernel does not give its workgroup size"));
         };
-        let Some(words) = kernel.spirv.clone() else {
-            return Err(Error::unsupported("a device runs only kernels that were read as SPIR-V"));
+        let words = match &kernel.spirv {
+            Some(words) => words.clone(),
+            None => kernel.module.export()?.to_words(),
         };
         let flat = spirula_spirv::Module::from_words("the kernel", &words)?;
         let capabilities = (flat.instructions())

@@ -3,6 +3,7 @@
 use spirula_base::{ErrorKind, Result};
 use spirula_ir::{Descriptor, Module, SpecValue, Specialization};
 use spirula_runtime::{Address, Dispatch, Kernel, Memory, View};
+use spirula_spirv::Capability;
 
 use crate::addresses::{Slots, Translation};
 use crate::descriptors::Shape;
@@ -88,6 +89,14 @@ fn a_kernel_past_the_device_is_refused() {
         let message = refusal(check(from, to, subgroup_size));
         assert!(message.contains(expected), "{message}");
     }
+}
+
+#[test]
+fn a_kernel_with_no_words_of_its_own_is_exported() {
+    let flat = spirula_spirv::Module::assemble("k.spvasm", &LIST.replace("BODY", "")).unwrap();
+    let kernel = Kernel { module: Module::import(&flat).unwrap(), spirv: None };
+    let needs = Needs::of(&kernel, &Specialization::default()).unwrap();
+    assert!(needs.capabilities.contains(&Capability::PhysicalStorageBufferAddresses));
 }
 
 #[test]
