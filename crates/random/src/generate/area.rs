@@ -6,7 +6,7 @@ use super::float::tame_range;
 use super::ownership::Ownership;
 use super::plan::Plan;
 use super::port::Port;
-use super::types::{F32, Kind, Ty, U32, U64};
+use super::types::{F32, Kind, Ty, U32, U64, uint};
 use super::writer::Id;
 
 /// The areas that every kernel has.
@@ -35,7 +35,8 @@ pub struct Area {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Home {
     Buffer(usize),
-    Shared(Id),
+    /// A variable, and the slots in each of its structs if it has those.
+    Shared(Id, Option<u32>),
 }
 
 #[derive(Clone, Copy)]
@@ -84,7 +85,7 @@ impl Role {
 
 impl Area {
     pub fn is_shared(&self) -> bool {
-        matches!(self.home, Home::Shared(_))
+        matches!(self.home, Home::Shared(..))
     }
 
     pub fn is_being_rewritten(&self) -> bool {
@@ -179,9 +180,12 @@ impl Generator<'_> {
         if self.dice.percent(20) {
             self.add_buffer(role, slot, length);
         } else {
-            let array =
-                self.writer.share("TypeArray", operands![slot, U32.constant(length.into())]);
-            let home = Home::Shared(self.writer.global("Workgroup", array));
+            let record = self.any_record().filter(|&width| length.is_multiple_of(width));
+            let item =
+                record.map_or(slot.into(), |width| self.writer.record(slot, width, false).into());
+            let count = uint(length / record.unwrap_or(1));
+            let array = self.writer.share("TypeArray", vec![item, count.into()]);
+            let home = Home::Shared(self.writer.global("Workgroup", array), record);
             let (ports, seed) = (Vec::new(), 0);
             self.areas.push(Area {
                 role,

@@ -21,6 +21,8 @@ pub struct Port {
     area: usize,
     pub ty: Ty,
     route: Route,
+    /// If the array is one of structs, how many elements each holds.
+    record: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,28 +71,46 @@ impl Generator<'_> {
     fn new_port(&mut self, area: usize) -> Port {
         let (ty, this) = (self.port_type(area), &self.areas[area]);
         let buffer = match this.home {
-            Home::Shared(variable) => return Port { area, ty, route: Route::Shared(variable) },
+            Home::Shared(variable, record) => {
+                return Port { area, ty, route: Route::Shared(variable), record };
+            }
             Home::Buffer(buffer) => buffer,
         };
         let (role, margin, length) = (this.role, this.margin, uint(this.length));
-        let (class, opcode, operands) = match role {
-            Role::Table => ("Uniform", "TypeArray", operands![ty, length]),
-            _ => ("StorageBuffer", "TypeRuntimeArray", operands![ty]),
-        };
         // GLSL450's memory model would want more decorations for an address that is aliased or shared.
         let is_private = !this.aliased && !matches!(role, Role::Table | Role::Exchange { .. });
-        let array = self.writer.strided(opcode, operands, Some(ty.bytes()));
-        let block = self.writer.block(&[(0, array.into())]);
-        let route = match self.dice.weighted(&[
+        let kind = self.dice.weighted(&[
             (when(self.plan.addresses && is_private && buffer < PUSHED_ADDRESSES, 2), 0),
             (when(self.plan.descriptor_arrays && margin > 0, 3), 1),
             (1, 2),
-        ]) {
+        ]);
+        let record = self.any_record().filter(|_| kind == 2 && !matches!(role, Role::Table));
+        let item: Operand =
+            record.map_or(ty.into(), |width| self.writer.record(ty, width, true).into());
+        let (class, opcode, operands) = match role {
+            Role::Table => ("Uniform", "TypeArray", operands![item, length]),
+            _ => ("StorageBuffer", "TypeRuntimeArray", operands![item]),
+        };
+        let array = self.writer.strided(opcode, operands, Some(ty.bytes() * record.unwrap_or(1)));
+        let block = self.writer.block(&[(0, array.into())]);
+        let route = match kind {
             0 => Route::Address(buffer, block),
             1 => Route::Array(self.descriptor_array(area, buffer, block)),
             _ => self.binding(area, buffer, class, block),
         };
-        Port { area, ty, route }
+        Port { area, ty, route, record }
+    }
+
+    /// Quantised weights come in blocks, and tiles in rows.
+    pub fn any_record(&self) -> Option<u32> {
+        self.dice.percent(25).then(|| self.dice.factor())
+    }
+
+    /// The indices from a port's array down to an element.
+    fn path(&mut self, port: Port, element: Index) -> Vec<Operand> {
+        let Some(width) = port.record else { return operands![element.value] };
+        let [record, place] = self.divide(element, width);
+        operands![record.value, uint(0), place.value]
     }
 
     /// Portable floats are read only as what they were written as, so that they stay tame.
@@ -175,20 +195,22 @@ impl Generator<'_> {
     pub fn pointer(&mut self, port: Port, element: Index) -> Pointer {
         let (ty, margin) = (port.ty, self.areas[port.area].margin);
         let past = |this: &mut Self, offset: u32| {
-            this.sum(element, Index::constant((margin - offset) / ty.bytes())).value
+            this.sum(element, Index::constant((margin - offset) / ty.bytes()))
         };
         match port.route {
             Route::Shared(variable) => {
-                self.chain("Workgroup", ty, operands![variable, element.value])
+                let path = self.path(port, element);
+                self.chain("Workgroup", ty, [operands![variable], path].concat())
             }
             Route::Binding { variable, class, offset, .. } => {
                 let index = past(self, offset);
-                self.chain(class, ty, operands![variable, uint(0), index])
+                let path = self.path(port, index);
+                self.chain(class, ty, [operands![variable, uint(0)], path].concat())
             }
             Route::Array(variable) => {
                 let (index, view) = (past(self, 0), self.index_below(3, element.level));
                 let skipped = self.by("IMul", view.value, VIEW_ALIGNMENT / ty.bytes());
-                let index = self.binary("ISub", index, skipped);
+                let index = self.binary("ISub", index.value, skipped);
                 let path = operands![variable, view.value, uint(0), index];
                 let pointer = self.chain("StorageBuffer", ty, path);
                 if view.level == Level::Varying || !self.together() {
@@ -198,7 +220,7 @@ impl Generator<'_> {
             }
             Route::Address(buffer, block) => {
                 let (index, address) = (past(self, 0), self.pushed_address(buffer));
-                self.physical(address, block, ty, index)
+                self.physical(address, block, ty, index.value)
             }
         }
     }
@@ -241,6 +263,7 @@ impl Generator<'_> {
         distance: u32,
     ) -> Pointer {
         let can_step = match port.route {
+            _ if port.record.is_some() => false,
             Route::Binding { class, .. } => self.plan.variable_pointers && class != "Uniform",
             Route::Address(..) => self.dice.percent(50),
             _ => false,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 
-use super::types::{Kind, Ty, Value};
+use super::types::{Kind, Ty, Value, uint};
 
 const CAPABILITIES: &str = "Shader Int8 Int16 Int64 Float16 Float64 Int64Atomics \
     StorageBuffer8BitAccess StorageBuffer16BitAccess VariablePointers RuntimeDescriptorArray \
@@ -117,11 +117,24 @@ impl Writer {
     pub fn block(&mut self, members: &[(u32, Operand)]) -> Id {
         let id = self.declare("TypeStruct", members.iter().map(|&(_, ty)| ty).collect());
         self.decorate(operands![id, "Block"]);
-        for (index, &(offset, _)) in (0..).zip(members) {
-            let operands = operands![id, Operand::Number(index), "Offset", offset];
-            self.decorations.push(Instruction { result: None, opcode: "MemberDecorate", operands });
+        (0..).zip(members).for_each(|(member, &(offset, _))| self.place(id, member, offset));
+        id
+    }
+
+    /// Declares `struct { ty elements[width]; }`.
+    pub fn record(&mut self, ty: Ty, width: u32, laid_out: bool) -> Id {
+        let stride = laid_out.then(|| ty.bytes());
+        let elements = self.strided("TypeArray", operands![ty, uint(width)], stride);
+        let id = self.declare("TypeStruct", operands![elements]);
+        if laid_out {
+            self.place(id, 0, 0);
         }
         id
+    }
+
+    fn place(&mut self, structure: Id, member: u32, offset: u32) {
+        let operands = operands![structure, member, "Offset", offset];
+        self.decorations.push(Instruction { result: None, opcode: "MemberDecorate", operands });
     }
 
     pub fn decorate(&mut self, operands: Vec<Operand>) {
