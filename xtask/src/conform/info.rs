@@ -11,12 +11,16 @@ use crate::corpus::{Corpus, Sample, output, read, tool};
 pub(super) fn check(report: &mut Report, samples: &[Sample], _: &Corpus) -> Result<()> {
     let named = || samples.iter().map(|sample| (sample.name.as_str(), sample));
     report.count("info describes the module", named(), |sample| info(sample).map(drop));
-    let is_whole = |info: Info| info.addresses.read.is_some();
-    let (whole, outlined): (Vec<_>, Vec<_>) =
-        named().partition(|(_, sample)| info(sample).is_ok_and(is_whole));
-    for (name, _) in outlined {
-        println!("    only its declarations: {name}");
-    }
+    let whole: Vec<_> = named().filter(|(_, sample)| !is_beyond_the_ir(sample)).collect();
+    report.count(
+        "and its reads and writes, but for libraries and descriptor heaps",
+        whole.clone(),
+        |sample| {
+            let info = info(sample)?;
+            ensure!(info.addresses.read.is_some(), "{}", info.warnings.join("; "));
+            Ok(())
+        },
+    );
     // Amber's shaders are mostly variants of a few.
     let glsl =
         whole.into_iter().filter(|(name, it)| it.listing.is_some() && !name.starts_with("amber/"));
@@ -32,6 +36,11 @@ pub(super) fn check(report: &mut Report, samples: &[Sample], _: &Corpus) -> Resu
 
 fn info(sample: &Sample) -> Result<Info> {
     Ok(Info::of(&Module::read(&sample.name, &read(&sample.binary)?)?, &Job::default())?)
+}
+
+fn is_beyond_the_ir(sample: &Sample) -> bool {
+    let has_heaps = |info: &Info| info.capabilities.iter().any(|it| it == "DescriptorHeapEXT");
+    info(sample).is_ok_and(|info| info.entry_points.is_empty() || has_heaps(&info))
 }
 
 /// Checks each line of the reflection that is about a size, a block or one of its own members.
