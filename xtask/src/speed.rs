@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -23,6 +23,9 @@ const MEGABYTE: usize = 1_000_000;
 pub struct Args {
     #[command(flatten)]
     corpus: Corpus,
+    /// Time this program, instead of building one
+    #[arg(long, value_name = "FILE")]
+    spirula: Option<PathBuf>,
     /// The sizes of the large modules, as binaries
     #[arg(long, value_delimiter = ',', default_value = "5,50")]
     megabytes: Vec<usize>,
@@ -32,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let spirula = build_spirula()?;
+    let spirula = args.spirula.map_or_else(build_spirula, Ok)?;
     let samples = args.corpus.samples()?;
     let binaries: Vec<_> = samples.into_iter().map(|sample| sample.binary).collect();
     let mut inputs = vec![(format!("{} modules", binaries.len()), binaries)];
@@ -51,8 +54,16 @@ pub fn run(args: Args) -> Result<()> {
             for _ in 0..args.rounds {
                 let mut totals = [Duration::ZERO; 2];
                 for input in binaries.iter().map(|binary| binary.with_extension(extension)) {
-                    totals[0] += cpu_time(&mut tool(&format!("spirv-{name}"))?, name, &input)?;
-                    totals[1] += cpu_time(Command::new(&spirula).arg(name), name, &input)?;
+                    let (peer, mut ours) =
+                        (tool(&format!("spirv-{name}"))?, Command::new(&spirula));
+                    ours.arg(name);
+                    for (total, command) in totals.iter_mut().zip([peer, ours]) {
+                        let (time, status) = cpu_time(command, name, &input)?;
+                        // In the corpus a refusal is an answer too, but a crash is none.
+                        let is_refusal = binaries.len() > 1 && status.code().is_some();
+                        ensure!(status.success() || is_refusal, "{name} {input:?}: {status}");
+                        *total += time;
+                    }
                 }
                 least = [0, 1].map(|side| least[side].min(totals[side]));
             }
@@ -63,16 +74,13 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn cpu_time(command: &mut Command, name: &str, input: &Path) -> Result<Duration> {
-    let validates = name == "val";
+fn cpu_time(mut command: Command, name: &str, input: &Path) -> Result<(Duration, ExitStatus)> {
     command.arg(input).stdout(Stdio::null()).stderr(Stdio::null());
-    if !validates {
+    if name != "val" {
         command.arg("-o").arg(scratch("speed")?.join("output"));
     }
     let ended = command.spawn()?.wait4()?;
-    // A refusal is an answer too: spirv-as refuses a few texts that spirv-dis prints.
-    ensure!(matches!(ended.status.code(), Some(0 | 1)), "{command:?}: {}", ended.status);
-    Ok(ended.rusage.utime + ended.rusage.stime)
+    Ok((ended.rusage.utime + ended.rusage.stime, ended.status))
 }
 
 /// A real kernel with its functions repeated, each time with new ids.
