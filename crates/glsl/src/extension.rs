@@ -56,7 +56,6 @@ extensions! {
     NV_DECODE_VECTOR "NV_cooperative_matrix_decode_vector";
     NV_VECTOR "NV_cooperative_vector";
     QCOM_CONVERSION "QCOM_cooperative_matrix_conversion";
-    QCOM_WAIT_QUEUES "QCOM_multiple_wait_queues";
     TENSORS "ARM_tensors";
     TENSORS_BFLOAT16 "ARM_tensors_bfloat16";
     TENSORS_E5M2 "ARM_tensors_float_e5m2";
@@ -79,8 +78,6 @@ extensions! {
     ARB_BALLOT "ARB_shader_ballot";
     ARB_VOTE "ARB_shader_group_vote";
     AMD_BALLOT "AMD_shader_ballot";
-    UNIFORM_CONTROL_FLOW "EXT_subgroup_uniform_control_flow";
-    MAXIMAL_RECONVERGENCE "EXT_maximal_reconvergence";
 
     MEMORY_SCOPES "KHR_memory_scope_semantics";
     ATOMIC_INT64 "EXT_shader_atomic_int64";
@@ -102,6 +99,9 @@ extensions! {
 
     ATTRIBUTES "EXT_control_flow_attributes";
     ATTRIBUTES2 "EXT_control_flow_attributes2" => ATTRIBUTES;
+    QCOM_WAIT_QUEUES "QCOM_multiple_wait_queues";
+    UNIFORM_CONTROL_FLOW "EXT_subgroup_uniform_control_flow";
+    MAXIMAL_RECONVERGENCE "EXT_maximal_reconvergence";
     EXPECT_ASSUME "EXT_expect_assume";
     INTRINSICS "EXT_spirv_intrinsics";
     PRINTF "EXT_debug_printf";

@@ -133,9 +133,10 @@ impl Lexer {
                 self.skip_number();
                 Kind::Number(symbols.intern(&self.word(from)))
             }
-            Some((b'"', _)) if self.skip_string() => {
-                Kind::String(symbols.intern(&self.since(from)))
-            }
+            Some((b'"', _)) => match self.skip_string() {
+                true => Kind::String(symbols.intern(&self.since(from))),
+                false => Kind::Stray(symbols.intern("\"")),
+            },
             Some((first, next)) => self.mark(first, next).map(Kind::Mark).unwrap_or_else(|| {
                 self.at += self.text[from..].chars().next().map_or(0, char::len_utf8);
                 Kind::Stray(symbols.intern(&self.text[from..self.at]))
@@ -164,16 +165,19 @@ impl Lexer {
     /// Takes any letters too, so that a bad suffix is reported as such.
     fn skip_number(&mut self) {
         let is_hex = matches!(self.text.as_bytes()[self.at..], [b'0', b'x' | b'X', ..]);
-        while let Some(byte) = self.take_if(|byte| is_name_byte(byte) || byte == b'.' && !is_hex) {
+        let mut takes_point = !is_hex;
+        while let Some(byte) =
+            self.take_if(|byte| is_name_byte(byte) || byte == b'.' && takes_point)
+        {
+            takes_point &= byte.is_ascii_digit();
             if matches!(byte, b'e' | b'E') && !is_hex {
                 self.take_if(|byte| matches!(byte, b'+' | b'-'));
             }
         }
     }
 
-    /// Stays where it is unless the string ends on this line.
+    /// Says whether the string ends on this line.
     fn skip_string(&mut self) -> bool {
-        let from = self.at;
         self.at += 1;
         while let Some(byte) = self.take_if(|byte| byte != b'\n') {
             match byte {
@@ -182,7 +186,6 @@ impl Lexer {
                 _ => {}
             }
         }
-        self.at = from;
         false
     }
 

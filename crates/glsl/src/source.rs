@@ -24,9 +24,10 @@ pub struct Site {
     pub expansion: Option<ExpansionId>,
 }
 
-pub struct Expansion {
-    pub name: Symbol,
-    pub used_at: Site,
+struct Expansion {
+    name: Symbol,
+    used_at: Site,
+    outermost: Site,
 }
 
 /// One reading of a file. Its lines all end in a line feed.
@@ -49,7 +50,7 @@ struct Renumbering {
 #[derive(Default)]
 pub struct Sources {
     pub files: Vec<File>,
-    pub expansions: IndexVec<ExpansionId, Expansion>,
+    expansions: IndexVec<ExpansionId, Expansion>,
 }
 
 impl File {
@@ -118,14 +119,20 @@ impl Sources {
         included.map(|file| file.name.clone()).collect::<IndexSet<_>>().into_iter().collect()
     }
 
-    /// A site, the use of the macro that it is in, and so on outward.
+    pub fn expand(&mut self, name: Symbol, used_at: Site) -> ExpansionId {
+        self.expansions.push(Expansion { name, used_at, outermost: self.outermost(used_at) })
+    }
+
+    /// A site, the use of the macro that it is in, and so on outward. Macros that each end in the
+    /// name of the next are not nested, so their chain has no limit of its own.
     fn chain(&self, site: Site) -> impl Iterator<Item = Site> {
         std::iter::successors(Some(site), |site| Some(self.expansions[site.expansion?].used_at))
+            .take(limits::MACRO_DEPTH.most as usize + 1)
     }
 
     /// Where the author's code, outside any macro, led to a site.
     pub fn outermost(&self, site: Site) -> Site {
-        self.chain(site).last().unwrap_or(site)
+        site.expansion.map_or(site, |expansion| self.expansions[expansion].outermost)
     }
 
     /// From one site to another, in the innermost macro or file that holds both.

@@ -224,6 +224,8 @@ impl Checker<'_> {
     pub(super) fn compute(&mut self, mut operation: Operation, ty: TypeId) -> Value {
         let is_opaque = self.involves_opaque(&operation, ty);
         if let Some(constant) = self.fold(&operation, ty, is_opaque) {
+            // Folding a long vector is as much work as many instructions.
+            self.operations += u64::from(self.context.types.part_count(ty).unwrap_or(0) / 8);
             return Value::Constant(constant);
         }
         let nonuniform = &self.body.nonuniform;

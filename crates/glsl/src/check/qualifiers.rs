@@ -207,6 +207,12 @@ impl Checker<'_> {
                 "shared" | "packed" => {
                     error.with_help("Vulkan has `std140`, `std430` and `scalar`")
                 }
+                "location" | "component" | "input_attachment_index" => {
+                    unit.unsupported(name.span, "other stages than compute are")
+                }
+                _ if text.starts_with("derivative_group") => {
+                    unit.unsupported(name.span, "derivatives are")
+                }
                 _ if is_image_format(text) => unit.unsupported(name.span, "images are"),
                 _ => suggest(error, text, LAYOUTS.iter().map(|it| it.0)),
             });

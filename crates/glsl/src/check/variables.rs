@@ -25,11 +25,42 @@ impl Checker<'_> {
                     Ok(common) => common,
                     Err(error) => return this.declare_or_fail(declarator.name, Err(error.clone())),
                 };
+                if this.gives_length(*base, declarator)? {
+                    return Ok(());
+                }
                 let operand = this.variable(qualifiers, *base, declarator);
                 this.declare_or_fail(declarator.name, operand.map(Meaning::Operand))
             });
         }
         common.map(drop)
+    }
+
+    /// Whether this declares an array again, to give it the length that it lacked.
+    fn gives_length(&mut self, base: Type, declarator: &Declarator) -> Result<bool> {
+        let name = declarator.name;
+        let earlier = self
+            .scopes
+            .find(name.symbol)
+            .filter(|_| self.scopes.is_global() && declarator.initializer.is_none());
+        let Some((&Some(needed), first)) = earlier
+            .and_then(|it| Some((self.found.implicit_sizes.get(&it.declared)?, it.declared)))
+        else {
+            return Ok(false);
+        };
+        let ty = self.with_dimensions(base, &declarator.dimensions)?;
+        let (
+            Type::Array(element, Some(Size::Fixed(length))),
+            Some(Meaning::Operand(Operand::Place(place))),
+        ) = (ty, self.scopes.meaning_mut(name.symbol))
+        else {
+            return Ok(false);
+        };
+        if !matches!(place.ty, Type::Array(old, _) if old == element) || needed > length {
+            return Ok(false);
+        }
+        (place.ty, place.is_implicit) = (ty, false);
+        self.found.implicit_sizes.insert(first, Some(length));
+        Ok(true)
     }
 
     fn variable(

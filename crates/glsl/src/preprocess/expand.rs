@@ -7,7 +7,7 @@ use spirula_base::{Error, Index, Result};
 use super::Preprocessor;
 use crate::lexer::Lexer;
 use crate::limits;
-use crate::source::{Expansion, Site};
+use crate::source::Site;
 use crate::token::{Kind, Mark, Symbol, Token};
 
 pub enum Macro {
@@ -238,8 +238,7 @@ impl Preprocessor<'_> {
         parameters: &[Symbol],
         arguments: &[Vec<Token>],
     ) -> Result<()> {
-        let expansion =
-            Some(self.unit.sources.expansions.push(Expansion { name, used_at: used.site }));
+        let expansion = Some(self.unit.sources.expand(name, used.site));
         let mut expanded = vec![None; arguments.len()];
         let mut result: Vec<Token> = Vec::with_capacity(body.len());
         // Where the left operand of a `##` would start. It is empty if that is the end.

@@ -177,7 +177,6 @@ impl Parser<'_> {
     }
 
     pub(super) fn parenthesized(&mut self) -> Result<Expr> {
-        let start = self.here();
         self.expect(Mark::OpenParen)?;
         if matches!(self.word(), Some(Word::Type(_))) && self.ahead(1).is(Mark::CloseParen) {
             let name = self.unit.symbols.spelling(self.token().kind);
@@ -186,7 +185,7 @@ impl Parser<'_> {
         }
         let inner = self.expression()?;
         self.expect(Mark::CloseParen)?;
-        Ok(self.finish(start, inner.kind))
+        Ok(inner)
     }
 
     /// `( void? ) | ( assignment (, assignment)* )`

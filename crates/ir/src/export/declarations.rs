@@ -35,7 +35,9 @@ impl Exporter<'_> {
         let asked = self.items.keys().copied().chain(context.globals.ids().map(Item::Global));
         let asked = asked.chain(context.constants.declared.iter().copied().map(Item::Constant));
         let inputs = self.inputs.values().map(|&(_, ty)| Item::Type(ty));
-        for item in [Item::Type(word)].into_iter().chain(inputs).chain(asked) {
+        // The workgroup's size must come before any matrix of workgroup scope.
+        let sizes = self.sizes.iter().copied().map(Item::Constant);
+        for item in [Item::Type(word)].into_iter().chain(sizes).chain(inputs).chain(asked) {
             // Only a type may use a pointer that is declared ahead, so finish the type first.
             if !matches!(item, Item::Type(_)) {
                 reach.add(context.needs(item)[0], Location::default())?;

@@ -132,6 +132,7 @@ impl Exporter<'_> {
             Size::Fixed(count) => self.context.constant(word, count.into()),
             Size::Constant(constant) => constant,
         });
+        self.sizes.extend(parts);
         let entries = &self.module.entry_points;
         if self.requirements.version >= Version::new(1, 6)
             || entries.iter().any(|other| other.workgroup_size != entry.workgroup_size)

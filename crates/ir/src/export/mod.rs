@@ -63,6 +63,8 @@ struct Exporter<'a> {
     sets: IndexMap<String, Id, FxBuildHasher>,
     strings: IndexMap<String, Id, FxBuildHasher>,
     files: FxHashMap<SourceId, Id>,
+    /// The constants of workgroup sizes.
+    sizes: Vec<crate::ConstantId>,
     names: Section,
     decorations: Section,
     declarations: Section,
@@ -84,6 +86,7 @@ impl<'a> Exporter<'a> {
             sets: IndexMap::default(),
             strings: IndexMap::default(),
             files: FxHashMap::default(),
+            sizes: Vec::new(),
             names: Section::default(),
             decorations: Section::default(),
             declarations: Section::default(),
