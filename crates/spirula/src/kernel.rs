@@ -8,6 +8,7 @@ use std::{fmt, panic, thread};
 
 use spirula_base::Place;
 use spirula_job::file_error;
+use spirula_spirv::{Capability, Instruction, Module, Opcode, ValidateOptions, Version};
 
 use crate::{Error, Result};
 
@@ -15,7 +16,7 @@ use crate::{Error, Result};
 pub(crate) const STACK_BYTES: usize = 256 << 20;
 const FILE_LIMIT: u64 = 256 << 20;
 
-/// A compute kernel, read and verified. It is cheap to clone.
+/// A compute kernel, read and validated. It is cheap to clone.
 #[derive(Clone)]
 pub struct Kernel(pub(crate) Arc<spirula_runtime::Kernel>);
 
@@ -34,7 +35,8 @@ impl Kernel {
             return Ok(Self(Arc::new(spirula_runtime::Kernel { module, spirv: None })));
         }
         let import = || {
-            let spirv = spirula_spirv::Module::read(name, bytes)?;
+            let mut spirv = Module::read(name, bytes)?;
+            validate(&mut spirv)?;
             let module = spirula_ir::Module::import(&spirv)?;
             Ok(Self(Arc::new(spirula_runtime::Kernel { module, spirv: Some(spirv.to_words()) })))
         };
@@ -52,6 +54,23 @@ impl fmt::Debug for Kernel {
         let entries: Vec<_> = self.0.module.entry_points.iter().map(|entry| &entry.name).collect();
         f.debug_struct("Kernel").field("entry_points", &entries).finish_non_exhaustive()
     }
+}
+
+/// Applies the default device's rules. Assembly that states no version may be of any.
+fn validate(module: &mut Module) -> spirula_base::Result<()> {
+    let is_opencl = |instruction: Instruction<'_>| {
+        instruction.opcode() == Opcode::Capability
+            && instruction.operand_words() == [Capability::Kernel.0]
+    };
+    let options = match module.instructions().any(is_opencl) {
+        true => ValidateOptions::default(),
+        false => ValidateOptions::lenient_vulkan(),
+    };
+    let Err(finding) = module.validate(&options) else { return Ok(()) };
+    // Rules were added in 1.4 and in 1.6.
+    let mut fits =
+        |minor| module.assume_version(Version::new(1, minor)) && module.validate(&options).is_ok();
+    if fits(5) || fits(3) { Ok(()) } else { Err(finding.error) }
 }
 
 /// Runs `work` where it can walk a kernel at the nesting limit.
@@ -88,7 +107,7 @@ pub(crate) fn is_glsl(name: &str, bytes: &[u8]) -> bool {
     let extension = Path::new(name).extension().unwrap_or_default();
     let is_named = ["comp", "glsl"].iter().any(|it| extension.eq_ignore_ascii_case(it));
     (is_named || bytes.trim_ascii_start().starts_with(b"#version"))
-        && !spirula_spirv::Module::recognizes(bytes)
+        && !Module::recognizes(bytes)
 }
 
 /// How a command other than `compile` compiles GLSL: for Vulkan 1.3, and with lines.
@@ -110,7 +129,7 @@ pub(crate) fn read_kernel(path: &Path) -> spirula_base::Result<(String, Vec<u8>)
         let error = spirula_base::Error::unsupported("the kernel is past the limit of 256 MiB");
         return Err(error.at(Place::file(name)));
     }
-    if !spirula_spirv::Module::recognizes(&bytes) {
+    if !Module::recognizes(&bytes) {
         check_language(path)?;
     }
     Ok((name, bytes))

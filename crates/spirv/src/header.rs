@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use spirula_base::{Error, Result};
 
+use crate::Environment;
 use crate::grammar::GENERATORS;
 
 /// A version of SPIR-V.
@@ -31,23 +32,7 @@ impl Version {
 
     /// The newest version that a target of SPIRV-Tools, such as `vulkan1.2`, takes.
     pub fn of_target(name: &str) -> Result<Self> {
-        const TARGETS: [&str; 7] = [
-            "spv1.0 vulkan1.0 opencl1.2 opencl1.2embedded opencl2.0 opencl2.0embedded opencl2.1 \
-             opencl2.1embedded opengl4.0 opengl4.1 opengl4.2 opengl4.3 opengl4.5",
-            "spv1.1",
-            "spv1.2 opencl2.2 opencl2.2embedded",
-            "spv1.3 vulkan1.1",
-            "spv1.4 vulkan1.1spv1.4",
-            "spv1.5 vulkan1.2",
-            "spv1.6 vulkan1.3 vulkan1.4",
-        ];
-        let minor = TARGETS.iter().position(|names| names.split(' ').any(|known| known == name));
-        minor.map(|minor| Self::new(1, minor as u8)).ok_or_else(|| {
-            Error::usage(format!("unknown target `{name}`")).with_help(
-                "the targets are spv1.0 to spv1.6, vulkan1.0 to vulkan1.4, vulkan1.1spv1.4, \
-                 opencl1.2 to opencl2.2, and opengl4.0 to opengl4.5",
-            )
-        })
+        name.parse().map(|environment: Environment| environment.version)
     }
 
     /// The version as a header holds it.

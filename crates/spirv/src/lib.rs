@@ -33,6 +33,7 @@ mod operand;
 mod pattern;
 mod string;
 mod text;
+mod validate;
 
 pub use assembly::{AssembleOptions, DisassembleOptions};
 pub use grammar::ExtSet;
@@ -45,6 +46,9 @@ pub use module::Module;
 pub use number::{Number, NumberType};
 pub use operand::{Operand, Operands};
 pub use string::{LiteralString, encode_string};
+pub use validate::{
+    BlockLayout, Client, Environment, Finding, Limits, ValidateOptions, Validation,
+};
 
 /// The name of a result. It is a plain word, because most operand words are ids.
 pub type Id = u32;

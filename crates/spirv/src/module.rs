@@ -16,6 +16,8 @@ use crate::{
 #[derive(Clone)]
 pub struct Module {
     pub(crate) header: Header,
+    /// Whether the module is assembly that did not say which version it is.
+    pub(crate) lacks_version: bool,
     source: Source,
     /// Every instruction's words, end to end.
     pub(crate) words: Vec<u32>,
@@ -55,6 +57,7 @@ impl Module {
     pub(crate) fn with_source(source: Source, header: Header) -> Self {
         Self {
             header,
+            lacks_version: false,
             source,
             words: Vec::new(),
             entries: Vec::new(),
@@ -98,6 +101,14 @@ impl Module {
 
     pub fn version(&self) -> Version {
         self.header.version
+    }
+
+    /// Sets the version of assembly that states none, and says whether this is such a module.
+    pub fn assume_version(&mut self, version: Version) -> bool {
+        if self.lacks_version {
+            self.header.version = version;
+        }
+        self.lacks_version
     }
 
     /// The file that the module came from, in which [`Instruction::line`] counts.

@@ -7,6 +7,9 @@ mod grammar;
 mod info;
 mod ir;
 mod listing;
+mod mutation;
+mod validation;
+mod verdicts;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
@@ -23,6 +26,7 @@ const PARTS: &[(&str, Part)] = &[
     ("assembly", assembly::check),
     ("grammar", grammar::check),
     ("listing", listing::check),
+    ("validation", validation::check),
     ("ir", ir::check),
     ("exported", exported::check),
     ("amber", amber::check),

@@ -8,6 +8,7 @@ mod job_flags;
 mod module_file;
 mod output;
 mod run;
+mod val;
 mod watch;
 
 use std::process::ExitCode;
@@ -40,6 +41,8 @@ enum Command {
     As(assemble::Assemble),
     /// Disassemble a module as spirv-dis does, or write glslang's listing of it
     Dis(disassemble::Disassemble),
+    /// Check a module against the rules of SPIR-V and Vulkan, as spirv-val does
+    Val(val::Validate),
     /// Say what a kernel needs, reads and writes
     Info(info::Describe),
 }
@@ -51,6 +54,7 @@ impl Command {
             Self::Run(command) => command.execute(),
             Self::As(command) => command.execute(),
             Self::Dis(command) => command.execute(),
+            Self::Val(command) => command.execute(),
             Self::Info(command) => command.execute(),
         }
     }

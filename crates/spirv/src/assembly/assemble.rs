@@ -43,12 +43,14 @@ pub(crate) fn assemble(text: &Text<'_>, options: AssembleOptions) -> Result<Modu
     // An unknown instruction holds ids as bare numbers, so the ids and the bound have to stay.
     let has_unknown = readable.contains(UNKNOWN)
         && lexer.clone().any(|token| token.text.starts_with(UNKNOWN.as_bytes()));
-    let mut header = header::read(readable);
+    let (mut header, has_version) = header::read(readable);
     header.version = options.version.unwrap_or(header.version);
     header.bound = if has_unknown { header.bound } else { 1 };
     let preserve = options.preserve_numeric_ids || has_unknown;
+    let mut module = Module::with_source(text.source.clone(), header);
+    module.lacks_version = !has_version && options.version.is_none();
     let mut assembler = Assembler {
-        module: Module::with_source(text.source.clone(), header),
+        module,
         text,
         ids: if preserve { Ids::preserving(lexer.clone()) } else { Ids::default() },
         ahead: [lexer.next(), lexer.next()],

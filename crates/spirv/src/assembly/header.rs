@@ -14,18 +14,20 @@ pub(super) fn write(mut out: impl io::Write, header: &Header) -> io::Result<()> 
 }
 
 /// Reads the comments before the first instruction. Any that it cannot read are just comments.
-pub(super) fn read(text: &str) -> Header {
+/// Also says whether they give the version.
+pub(super) fn read(text: &str) -> (Header, bool) {
     let lines = text.lines().map(str::trim);
     let comments = lines.take_while(|line| line.is_empty() || line.starts_with(';'));
     let field = |key: &str| comments.clone().find_map(|line| line.strip_prefix(key));
     let version = field("; Version: ").and_then(|text| {
         text.split(|next: char| !next.is_ascii_digit() && next != '.').next()?.parse().ok()
     });
-    Header {
+    let header = Header {
         generator: field("; Generator: ").and_then(generator).unwrap_or(0),
         bound: field("; Bound: ").and_then(|bound| bound.parse().ok()).unwrap_or(1),
         ..Header::new(version.unwrap_or(Version::LATEST))
-    }
+    };
+    (header, version.is_some())
 }
 
 fn generator(text: &str) -> Option<u32> {

@@ -3,6 +3,7 @@
 mod assembly;
 mod binary;
 mod listing;
+mod validation;
 
 /// One module with a little of everything, as spirv-as, spirv-dis and glslang write it.
 const BINARY: &[u8] = include_bytes!("data/assorted.spv");
