@@ -13,7 +13,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use spirula_info::Info;
 use spirula_job::Job;
-use spirula_spirv::{AssembleOptions, DisassembleOptions, Module};
+use spirula_spirv::{AssembleOptions, DisassembleOptions, Module, ValidateOptions};
 
 use crate::corpus::{Corpus, read, scratch};
 
@@ -150,6 +150,9 @@ fn exercise(input: &[u8]) -> Result<bool> {
             return Ok(false);
         }
     };
+    if let Err(finding) = module.validate(&ValidateOptions::lenient_vulkan()) {
+        finding.error.render(false);
+    }
     let instructions = |module: &Module| module.to_words().split_off(5);
     let options = AssembleOptions { preserve_numeric_ids: true, version: None };
     let again = Module::assemble_with("raw ids", &disassemble(&module, true)?, options)?;

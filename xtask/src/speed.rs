@@ -14,7 +14,7 @@ use crate::corpus::{Corpus, output, read, scratch, tool};
 use crate::runner::build_spirula;
 
 /// Each command, and the extension of its input.
-const COMMANDS: &[(&str, &str)] = &[("as", "dis"), ("dis", "spv")];
+const COMMANDS: &[(&str, &str)] = &[("as", "dis"), ("dis", "spv"), ("val", "spv")];
 const KERNEL: &str = "llm-kernels/kq_batch_k4_cls.spvasm";
 const MEGABYTE: usize = 1_000_000;
 

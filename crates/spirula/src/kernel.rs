@@ -106,8 +106,7 @@ fn check_language(path: &Path) -> spirula_base::Result<()> {
 pub(crate) fn is_glsl(name: &str, bytes: &[u8]) -> bool {
     let extension = Path::new(name).extension().unwrap_or_default();
     let is_named = ["comp", "glsl"].iter().any(|it| extension.eq_ignore_ascii_case(it));
-    (is_named || bytes.trim_ascii_start().starts_with(b"#version"))
-        && !Module::recognizes(bytes)
+    (is_named || bytes.trim_ascii_start().starts_with(b"#version")) && !Module::recognizes(bytes)
 }
 
 /// How a command other than `compile` compiles GLSL: for Vulkan 1.3, and with lines.

@@ -97,6 +97,10 @@ fn check_mutations(report: &mut Report, valid: &[(&str, &Case)]) -> Result<()> {
     };
     let (changes, cases): (Vec<_>, Vec<_>) =
         (0..MUTATIONS).into_par_iter().map(mutant).collect::<Result<_>>()?;
+    let damaged = changes.iter().map(String::as_str).zip(cases.iter().zip(0..)).step_by(4);
+    report.count("val survives further mutations of a mutation", damaged, |&(case, seed)| {
+        std::panic::catch_unwind(|| survives(&case.bytes, seed)).map_err(|_| anyhow!("a panic"))
+    });
     let verdicts = theirs(&cases)?;
     let disagreement = |index: usize| {
         Some(format!("{}: {}", changes[index], agree(&cases[index], &verdicts[index]).err()?))
@@ -111,4 +115,20 @@ fn check_mutations(report: &mut Report, valid: &[(&str, &Case)]) -> Result<()> {
     disagreements.iter().take(shown).for_each(|line| println!("    {line}"));
     report.regressions += usize::from(disagreements.len() > MOST_DISAGREEMENTS);
     Ok(())
+}
+
+/// Piles up mutations, and keeps those that leave the module valid, so that faults lie deep.
+fn survives(bytes: &[u8], seed: u64) {
+    let Ok(mut module) = Module::from_bytes("module", bytes) else { return };
+    let mut random = SmallRng::seed_from_u64(seed);
+    for options in [ValidateOptions::default(), ValidateOptions::lenient_vulkan()].repeat(4) {
+        let bytes: Vec<_> =
+            mutate(&module, &mut random).0.into_iter().flat_map(u32::to_le_bytes).collect();
+        let Ok(next) = Module::from_bytes("module", &bytes) else { continue };
+        let constants = (0..8).map(|id| (id, random.random::<u64>() >> random.random_range(0..64)));
+        _ = next.validate_specialized(&options, &constants.collect());
+        if next.validate(&options).is_ok() || random.random_ratio(1, 4) {
+            module = next;
+        }
+    }
 }

@@ -135,7 +135,7 @@ impl Validate {
             && let Err(mut finding) = module.validate_specialized(&options, &BTreeMap::new())
         {
             validation.warnings.retain(|old| old.error.place() != finding.error.place());
- finding.error = finding
+            finding.error = finding
                 .error
                 .with_note("so the kernel cannot be dispatched with its default constants")
                 .with_help("choose others with --spec ID=VALUE");

@@ -11,6 +11,7 @@ mod run;
 mod scripts;
 #[cfg(unix)]
 mod stopping;
+mod validation;
 
 use std::fs;
 use std::process::Command;

@@ -88,7 +88,7 @@ impl<'a> Constants<'a> {
     fn width(&self, id: Id) -> u32 {
         let width = || {
             let mut ty = self.module.definition(self.module.definition(id)?.result_type()?)?;
-            if ty.opcode() == Opcode::TypeVector {
+            if is!(ty.opcode(), Opcode: TypeVector | TypeVectorIdEXT) {
                 ty = self.module.definition(ty.operand_words()[0])?;
             }
             is!(ty.opcode(), Opcode: TypeInt | TypeFloat).then(|| ty.operand_words()[0])

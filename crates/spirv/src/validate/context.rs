@@ -123,9 +123,15 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
+    /// Says which specialization constants a fault comes from. This searches the module.
+    pub fn explain(&self, fault: Fault) -> Fault {
+        let origin = fault.constant().and_then(|id| self.constants.origin(id, &self.decorations));
+        origin.iter().fold(fault, Fault::with_note)
+    }
+
     pub fn into_validation(self) -> Validation {
-        let warnings = self.warnings.into_inner().into_iter();
-        let warnings = warnings.map(|fault| fault.finding(self.module)).collect();
+        let warnings = self.warnings.take().into_iter();
+        let warnings = warnings.map(|fault| self.explain(fault).finding(self.module)).collect();
         Validation { warnings, unchecked: self.unchecked.into_inner() }
     }
 }

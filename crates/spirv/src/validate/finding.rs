@@ -32,6 +32,8 @@ struct Details {
     kind: ErrorKind,
     message: String,
     instruction: Option<usize>,
+    /// The constant whose value breaks the rule.
+    constant: Option<Id>,
     notes: Vec<String>,
     help: Option<String>,
 }
@@ -40,7 +42,14 @@ impl Fault {
     #[cold]
     pub fn new(message: fmt::Arguments<'_>) -> Self {
         let (kind, message) = (ErrorKind::Invalid, message.to_string());
-        Self(Box::new(Details { kind, message, instruction: None, notes: Vec::new(), help: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            instruction: None,
+            constant: None,
+            notes: Vec::new(),
+            help: None,
+        }))
     }
 
     pub fn of_kind(mut self, kind: ErrorKind) -> Self {
@@ -64,12 +73,21 @@ impl Fault {
         self
     }
 
+    pub fn caused_by(mut self, constant: Id) -> Self {
+        self.0.constant = Some(constant);
+        self
+    }
+
+    pub fn constant(&self) -> Option<Id> {
+        self.0.constant
+    }
+
     pub fn instruction(&self) -> Option<usize> {
         self.0.instruction
     }
 
     pub fn finding(self, module: &Module) -> Finding {
-        let Details { kind, message, instruction, notes, help } = *self.0;
+        let Details { kind, message, instruction, notes, help, .. } = *self.0;
         let instruction = instruction.map(|index| module.instruction(index));
         let text = instruction.map(|instruction| instruction.to_string());
         let mut place = instruction.map_or(Place::file(&module.source().name), Instruction::place);

@@ -63,13 +63,23 @@ pub(super) fn check(cx: &Context<'_>) -> Check {
         let words = instruction.operand_words();
         let (class, ty) = match instruction.opcode() {
             _ if is_variable(instruction) => content(cx, instruction),
-            Opcode::AccessChain | Opcode::InBoundsAccessChain | Opcode::PtrAccessChain | Opcode::Load | Opcode::Store if has_addresses => {
- let pointer = cx.type_of(words[0]);
- let Some(class @ StorageClass::PhysicalStorageBuffer) = pointer.storage() else { continue };
- (class, pointer.pointee()) }
- Opcode::BufferPointerEXT => {
- let pointer = cx.types.get(instruction.words()[1]);
- (pointer.storage().unwrap_or(StorageClass::Uniform), pointer.pointee()) }
+            Opcode::AccessChain
+            | Opcode::InBoundsAccessChain
+            | Opcode::PtrAccessChain
+            | Opcode::Load
+            | Opcode::Store
+                if has_addresses =>
+            {
+                let pointer = cx.type_of(words[0]);
+                let Some(class @ StorageClass::PhysicalStorageBuffer) = pointer.storage() else {
+                    continue;
+                };
+                (class, pointer.pointee())
+            }
+            Opcode::BufferPointerEXT => {
+                let pointer = cx.types.get(instruction.words()[1]);
+                (pointer.storage().unwrap_or(StorageClass::Uniform), pointer.pointee())
+            }
             Opcode::UntypedAccessChainKHR
             | Opcode::UntypedInBoundsAccessChainKHR
             | Opcode::UntypedPtrAccessChainKHR => {

@@ -108,10 +108,11 @@ fn check(
         availability.check(instruction).and_then(|()| ids.check(instruction)).at(instruction)?;
     }
     let cx = Context::new(module, options, outline, specialization)?;
-    rules::check(&cx)?;
-    cx.outline.functions.iter().try_for_each(|function| flow::check(&cx, function))?;
-    entry_points::check(&cx)?;
-    layout::check(&cx)?;
+    rules::check(&cx)
+        .and_then(|()| cx.outline.functions.iter().try_for_each(|it| flow::check(&cx, it)))
+        .and_then(|()| entry_points::check(&cx))
+        .and_then(|()| layout::check(&cx))
+        .map_err(|fault| cx.explain(fault))?;
     Ok(cx.into_validation())
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::Deref;
 
 use super::ids::class_of;
-use super::types::Ty;
+use super::types::{Scalar, Ty};
 use super::{Check, Context, Fault};
 use crate::grammar::Class;
 use crate::{Id, Instruction, Opcode};
@@ -120,11 +120,11 @@ impl<'a> Subject<'a> {
         let Some(value) = self.constant().filter(|&value| !holds(value)) else { return Ok(()) };
         let cx = self.op.cx;
         let value = match self.scalar {
-            super::types::Scalar::Signed => cx.constants.signed(self.value).unwrap_or(0).into(),
+            Scalar::Signed => cx.constants.signed(self.value).unwrap_or(0).into(),
             _ => i128::from(value),
         };
         let fault = fault!("{} must {rule}, but {} is {value}", self.title(), cx.name(self.value));
-        Err(cx.constants.origin(self.value, &cx.decorations).iter().fold(fault, Fault::with_note))
+        Err(fault.caused_by(self.value))
     }
 
     #[cold]

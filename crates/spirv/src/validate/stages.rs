@@ -9,9 +9,9 @@ use super::rules::fast_math;
 use super::want::*;
 use super::{At, Check, Client, Context};
 use crate::grammar::{Class, Kind};
-use crate::{Capability, 
-    BuiltIn, Decoration, ExecutionMode, ExecutionModel, FPFastMathMode, Id, Instruction, Opcode,
-    StorageClass,
+use crate::{
+    BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FPFastMathMode, Id,
+    Instruction, Opcode, StorageClass,
 };
 
 /// The modes of each entry point's function.
@@ -100,11 +100,15 @@ impl Modes {
         let groups =
             [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
         if !self.has(entry, &groups) {
- let fault = fault!("in a {model} entry point {opcode} needs a derivative group mode");
- if cx.has(Capability::ComputeDerivativeGroupQuadsKHR) || cx.has(Capability::ComputeDerivativeGroupLinearKHR) { return Err(fault); }
- cx.advise(instruction, Err(fault));
- }
- Ok(())
+            let fault = fault!("in a {model} entry point {opcode} needs a derivative group mode");
+            if cx.has(Capability::ComputeDerivativeGroupQuadsKHR)
+                || cx.has(Capability::ComputeDerivativeGroupLinearKHR)
+            {
+                return Err(fault);
+            }
+            cx.advise(instruction, Err(fault));
+        }
+        Ok(())
     }
 }
 

@@ -229,7 +229,8 @@ impl<'a> Structure<'a> {
             if target == merge {
                 let is_continuing = continue_target
                     .is_some_and(|start| start != looping && self.tree.dominates(start, block));
-                let is_last = self.successors.of(block).contains(&looping);
+                let is_last =
+                    !self.is_switch(block) && self.successors.of(block).contains(&looping);
                 ensure!(
                     !is_continuing || is_last,
                     "only a continue construct's last block may leave it"

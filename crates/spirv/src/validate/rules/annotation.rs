@@ -189,7 +189,7 @@ fn check_meaning(cx: &Context<'_>, applied: &Decorated<'_>, target: Instruction<
             let is_varying =
                 pointer.storage().is_none_or(|class| is!(class, StorageClass: Input | Output));
             ensure!(is_varying, "Component applies only to Input and Output");
- ensure!(value <= 3 || !cx.is_vulkan, "Component must be at most 3 (VUID 04920)");
+            ensure!(value <= 3 || !cx.is_vulkan, "Component must be at most 3 (VUID 04920)");
         }
         Decoration::Coherent | Decoration::Volatile => {
             let is_vulkan_model = cx.outline.memory_model == crate::MemoryModel::Vulkan;

@@ -30,7 +30,7 @@ pub(super) fn check<'a>(op: &'a Op<'a>) -> Check {
         }
         Opcode::TypeVectorIdEXT => {
             op.ty(0)?.must_be(if cx.has(Capability::LongVectorEXT) { SCALAR } else { NUMBER })?;
-            length(op.value(1))
+            op.value(1).must_be(INT32).and_then(|()| length(op.value(1)))
         }
         Opcode::TypeMatrix => {
             let column = op.ty(0)?;

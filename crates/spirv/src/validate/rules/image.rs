@@ -177,8 +177,10 @@ pub(super) fn check<'a>(op: &'a Op<'a>) -> Check {
             enough(op.value(1), image.axes() + u64::from(image.is_arrayed))?;
             operands(op, &image, 2 + usize::from(is_gather))
         }
-        _ if is!(op.opcode, Opcode: ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod | ImageSampleProjImplicitLod | ImageSampleProjExplicitLod | ImageDrefGather | ImageQueryLod) => Image::sampled_at(first).and_then(|_| unchecked(op)),
- _ => unchecked(op),
+        _ if is!(op.opcode, Opcode: ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod | ImageSampleProjImplicitLod | ImageSampleProjExplicitLod | ImageDrefGather | ImageQueryLod) => {
+            Image::sampled_at(first).and_then(|_| unchecked(op))
+        }
+        _ => unchecked(op),
     }
 }
 
@@ -199,10 +201,7 @@ fn texel_access<'a>(op: &'a Op<'a>, image: &Image<'_>) -> Check {
         NUMBERS
     })?;
     image.holds(texel, texel.ty)?;
-    op.value(1).must_be(if !is_write { INTS.bits(&[32])
-    } else {
-        NUMBERS.bits(&[32])
-    })?;
+    op.value(1).must_be(if !is_write { INTS.bits(&[32]) } else { NUMBERS.bits(&[32]) })?;
     enough(op.value(1), image.texel_coordinates())?;
     if is_fetch {
         op.value(0).must(

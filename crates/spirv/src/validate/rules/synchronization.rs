@@ -123,7 +123,9 @@ fn ordering<'a>(op: &'a Op<'a>, scope: usize, semantics: usize) -> Check<Option<
         ),
         (order & forbidden_orders != 0, "have that memory order"),
         (
-            order == 0 && (is_vulkan || bits & VULKAN_CLASSES != 0) && op.opcode == Opcode::MemoryBarrier,
+            order == 0
+                && (is_vulkan || bits & VULKAN_CLASSES != 0)
+                && op.opcode == Opcode::MemoryBarrier,
             "be relaxed (VUID 10869)",
         ),
         (
