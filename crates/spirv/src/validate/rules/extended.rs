@@ -87,13 +87,7 @@ fn instruction<'a>(op: &'a Op<'a>) -> Check {
         ExtSet::AmdTrinaryMinMax => op.fit(&[NUMBERS]),
         ExtSet::DebugBreak => Ok(()),
         _ => {
-            let name = op
-                .cx
-                .module
-                .definition(op.instruction.operand_words()[0])
-                .and_then(|it| it.string());
-            name.iter()
-                .for_each(|name| op.cx.leave_unchecked(format_args!("the instructions of {name}")));
+            op.cx.leave_unchecked(format_args!("the extended instructions of the set {set:?}"));
             Ok(())
         }
     }
