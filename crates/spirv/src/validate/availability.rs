@@ -35,10 +35,10 @@ impl<'a> Availability<'a> {
         };
         for operand in has_enumerants.then(|| instruction.operands()).into_iter().flatten() {
             match operand {
-                Operand::Enumerant(table, value) => {
-                    if self.passed_enumerants.insert((table, value)) {
-                        table.parts(value).try_for_each(|part| self.enumerant(table, part))?;
-                    }
+                Operand::Enumerant(table, value)
+                    if self.passed_enumerants.insert((table, value)) =>
+                {
+                    table.parts(value).try_for_each(|part| self.enumerant(table, part))?;
                 }
                 Operand::Extended(set, number) => match set.table().map(|it| it.row(number)) {
                     Some(Some(row)) => self.capability(row, row.name)?,

@@ -40,7 +40,7 @@ pub(super) struct Block {
 
 const NO_BLOCK: u32 = u32::MAX;
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Capabilities,
     Extensions,
