@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use spirula_base::{Error, FloatFormat, Result};
+use spirula_glsl::{Options, Target};
 use spirula_ir::{ConstantKind, Module, SpecValue, Specialization, Type};
 use spirula_runtime::Kernel;
 use spirula_spirv::{self as spirv, AssembleOptions};
@@ -44,7 +45,11 @@ fn compile(script: &Script, shader: &Shader) -> Result<Kernel> {
         }
     };
     let spirv = match shader.language {
-        Language::Glsl => return Err(Error::unsupported("GLSL source is not supported")),
+        Language::Glsl => {
+            let target = Target { spirv: shader.version };
+            let options = Options { target, debug_lines: true, ..Options::default() };
+            spirula_glsl::compile(name, &source, &options)?.into_spirv()?
+        }
         Language::Assembly => {
             let options = AssembleOptions { version: Some(shader.version), ..Default::default() };
             spirv::Module::assemble_with(name, &source, options)?

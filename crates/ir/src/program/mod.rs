@@ -70,8 +70,10 @@ impl Program {
                 .with_help("declare LocalSize, LocalSizeId or a WorkgroupSize constant"));
         };
         let workgroup_size = [x, y, z];
-        limits::INVOCATIONS
-            .check([x, y, z].into_iter().map(u64::from).fold(1, u64::saturating_mul))?;
+        let invocations = [x, y, z].into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        limits::INVOCATIONS.check(invocations).map_err(|error| {
+            error.with_note(format!("the workgroup size of `{}` is {x} x {y} x {z}", entry.name))
+        })?;
         let mut module = extensions::lower(module, workgroup_size, subgroup_size)?;
         let (entry, facts) = (module.entry_points[0].clone(), module.verified()?);
         support::check(&module, &facts)?;
