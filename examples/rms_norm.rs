@@ -7,7 +7,7 @@ const EPSILON: f32 = 1e-5;
 
 fn main() -> spirula::Result<()> {
     let engine = Engine::new(EngineKind::Jit)?;
-    let kernel = Kernel::from_assembly("rms_norm", include_str!("rms-norm/rms_norm.spvasm"))?;
+    let kernel = Kernel::from_bytes("rms_norm.comp", include_bytes!("rms-norm/rms_norm.comp"))?;
     let pipeline = engine.compile(&kernel, &Specialization::new().subgroup_size(16))?;
 
     let mut weight = vec![1f32; WIDTH];

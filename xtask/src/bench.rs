@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let runner = Runner::new(args.threads)?;
-    let mut jobs = runner.jobs(&args.dir)?;
+    let mut jobs = Runner::jobs(&args.dir)?;
     jobs.retain(|job| args.only.is_empty() || args.only.iter().any(|it| job.name.contains(it)));
     ensure!(!jobs.is_empty(), "no job's name contains {}", args.only.join(" or "));
 

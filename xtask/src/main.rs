@@ -4,8 +4,11 @@ mod bench;
 mod codegen;
 mod conform;
 mod corpus;
+mod fuzz_glsl;
 mod fuzz_modules;
 mod fuzz_readers;
+mod llama;
+mod optimized;
 mod peers;
 mod random;
 mod runner;
@@ -20,8 +23,11 @@ use clap::Parser;
 enum Task {
     Codegen(codegen::Args),
     Conform(conform::Args),
+    FuzzGlsl(fuzz_glsl::Args),
     FuzzModules(fuzz_modules::Args),
     FuzzReaders(fuzz_readers::Args),
+    Llama(llama::Args),
+    Optimized(optimized::Args),
     Peers(peers::Args),
     Speed(speed::Args),
     Bench(bench::Args),
@@ -35,8 +41,11 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Codegen(args) => codegen::run(args),
         Task::Conform(args) => conform::run(args),
+        Task::FuzzGlsl(args) => fuzz_glsl::run(args),
         Task::FuzzModules(args) => fuzz_modules::run(args),
         Task::FuzzReaders(args) => fuzz_readers::run(args),
+        Task::Llama(args) => llama::run(args),
+        Task::Optimized(args) => optimized::run(args),
         Task::Peers(args) => peers::run(args),
         Task::Speed(args) => speed::run(args),
         Task::Bench(args) => bench::run(args),

@@ -49,6 +49,11 @@ pub fn run(Args { names }: Args) -> Result<()> {
     Ok(())
 }
 
+/// Where everything that is fetched is kept.
+pub fn cache() -> Result<PathBuf> {
+    Ok(dirs::cache_dir().context("there is no cache folder: set HOME")?.join("spirula"))
+}
+
 /// Makes lavapipe a command's only Vulkan device, with its shader cache off.
 pub fn use_lavapipe(command: &mut Command, threads: Option<u32>) -> Result<()> {
     let folder = LAVAPIPE.folder()?;
@@ -76,8 +81,7 @@ impl Peer {
     }
 
     fn location(&self) -> Result<PathBuf> {
-        let cache = dirs::cache_dir().context("there is no cache folder: set HOME")?;
-        Ok(cache.join("spirula/peers").join(self.name))
+        Ok(cache()?.join("peers").join(self.name))
     }
 
     /// conda writes `NAME-VERSION-BUILD.json` once a package is in place.

@@ -6,26 +6,22 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use tempfile::TempDir;
 use wait4::Wait4;
 
-use crate::peers::{self, TOOLS};
+use crate::peers;
 
 /// What `--engine` calls a Vulkan device. Here that is always lavapipe.
 pub const VULKAN: &str = "vulkan";
 const TIMEOUT_SECONDS: &str = "600";
 
 pub struct Runner {
-    spirula: PathBuf,
-    scratch: TempDir,
-    threads: Option<u32>,
+    pub spirula: PathBuf,
+    pub threads: Option<u32>,
 }
 
 pub struct Job {
     pub name: String,
     pub file: PathBuf,
-    /// glslang's output, if the job's kernel is GLSL.
-    compiled: Option<PathBuf>,
 }
 
 /// Why a job did not pass.
@@ -48,11 +44,11 @@ pub struct Measured {
 impl Runner {
     /// Builds spirula. Every engine then gets this many threads, or one for each core.
     pub fn new(threads: Option<u32>) -> Result<Self> {
-        Ok(Self { spirula: build_spirula()?, scratch: TempDir::new()?, threads })
+        Ok(Self { spirula: build_spirula()?, threads })
     }
 
     /// The jobs in a folder, by name: each `NAME.toml` and `NAME/job.toml`.
-    pub fn jobs(&self, folder: &Path) -> Result<Vec<Job>> {
+    pub fn jobs(folder: &Path) -> Result<Vec<Job>> {
         let mut jobs = Vec::new();
         for entry in
             folder.read_dir().with_context(|| format!("cannot list {}", folder.display()))?
@@ -64,9 +60,7 @@ impl Runner {
             };
             if file.extension().is_some_and(|it| it == "toml") && file.is_file() {
                 let name = name.unwrap_or_default().to_string_lossy().into_owned();
-                let compiled =
-                    self.compile(&name, &file).with_context(|| format!("in {}", file.display()))?;
-                jobs.push(Job { name, file, compiled });
+                jobs.push(Job { name, file });
             }
         }
         ensure!(!jobs.is_empty(), "{} holds no NAME.toml or NAME/job.toml", folder.display());
@@ -74,29 +68,10 @@ impl Runner {
         Ok(jobs)
     }
 
-    fn compile(&self, name: &str, job: &Path) -> Result<Option<PathBuf>> {
-        #[derive(Deserialize)]
-        struct Head {
-            kernel: PathBuf,
-        }
-        let Head { kernel } = toml::from_str(&std::fs::read_to_string(job)?)?;
-        if kernel.extension().is_none_or(|extension| extension != "comp") {
-            return Ok(None);
-        }
-        let spirv = self.scratch.path().join(format!("{name}.spv"));
-        let mut glslang = Command::new(TOOLS.folder()?.join("bin/glslang"));
-        glslang.args(["--target-env", "vulkan1.3", "-o"]).arg(&spirv);
-        output(glslang.arg(job.with_file_name("").join(kernel)))?;
-        Ok(Some(spirv))
-    }
-
     pub fn run(&self, job: &Job, engine: &str, flags: &[String]) -> Result<Result<Measured, Stop>> {
         let mut command = Command::new(&self.spirula);
         command.arg("run").arg(&job.file).args(["--json", "--engine", engine]).args(flags);
         command.args(["--timeout", TIMEOUT_SECONDS]);
-        if let Some(kernel) = &job.compiled {
-            command.arg("--kernel").arg(kernel);
-        }
         if engine == VULKAN {
             peers::use_lavapipe(&mut command, self.threads)?;
         } else if let Some(threads) = self.threads {

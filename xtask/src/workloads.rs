@@ -59,7 +59,7 @@ impl Checker {
         eprintln!("checking the {size} cases of seed {seed}");
         let folder = TempDir::new()?;
         self.generate(folder.path(), size, seed, &[])?;
-        let jobs = self.runner.jobs(folder.path())?;
+        let jobs = Runner::jobs(folder.path())?;
         for subgroup_size in CPU_SUBGROUP_SIZES {
             let flags = ["--only", SIZED_WORKLOAD, "--subgroup-size", &subgroup_size.to_string()];
             self.generate(folder.path(), size, seed, &flags)?;

@@ -2,7 +2,8 @@
 
 use spirula_base::{Error, IndexVec, Location, Sources, index_type};
 use spirula_spirv::{
-    AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Opcode, StorageClass,
+    AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Opcode, SourceLanguage,
+    StorageClass,
 };
 
 use crate::{ConstantId, Constants, Function, Size, TypeId, Types, Value};
@@ -33,6 +34,8 @@ pub struct Context {
     pub globals: IndexVec<GlobalId, Global>,
     pub strings: IndexVec<StringId, String>,
     pub sources: Sources,
+    /// What the sources are written in, and its version.
+    pub language: Option<(SourceLanguage, u32)>,
 }
 
 /// A variable outside any function. Built-in inputs are not among them: they are operations.

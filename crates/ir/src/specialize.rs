@@ -114,7 +114,7 @@ impl<'a> Copier<'a> {
         let (strings, sources) = (old.strings.clone(), old.sources.clone());
         Self {
             old,
-            new: Context { strings, sources, ..Context::default() },
+            new: Context { strings, sources, language: old.language, ..Context::default() },
             facts: Facts::default(),
             choices,
             modes,

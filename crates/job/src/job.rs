@@ -14,6 +14,8 @@ pub struct Job {
     /// The job file, if there is one.
     pub file: Option<PathBuf>,
     pub kernel: Option<Given<PathBuf>>,
+    /// Macros for a GLSL kernel, as names and bodies.
+    pub defines: Vec<(String, String)>,
     pub entry: Option<Given<String>>,
     pub groups: Option<[u32; 3]>,
     pub subgroup_size: Option<Given<u32>>,
@@ -134,6 +136,12 @@ impl Job {
         let whole = self.buffers.iter().filter_map(|buffer| buffer.slot.as_ref());
         whole.chain(self.views.iter().map(|view| &view.slot))
     }
+}
+
+/// The name and the body in `NAME=BODY`. As with glslc, a bare `NAME` has an empty body.
+pub fn split_define(text: &str) -> (String, String) {
+    let (name, body) = text.split_once('=').unwrap_or((text, ""));
+    (name.to_owned(), body.to_owned())
 }
 
 impl BufferSpec {

@@ -23,7 +23,7 @@ mod save;
 pub use compare::{Comparison, Difference};
 pub use contents::Contents;
 pub use dtype::{Dtype, Number};
-pub use job::{BufferSpec, Data, Initial, Job, Push, Slot, Tolerance, ViewSpec};
+pub use job::{BufferSpec, Data, Initial, Job, Push, Slot, Tolerance, ViewSpec, split_define};
 pub use load::{Loaded, LoadedBuffer};
 pub use origin::{Given, Origin, file_error, unknown};
 pub use reflect::Reflection;

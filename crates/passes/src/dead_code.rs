@@ -1,7 +1,8 @@
 //! Removes whatever no effect depends on, by marking a graph of needs and sweeping the rest.
 //!
-//! The effects are writes to memory that is not a variable, synchronization, returns, and loops
-//! that may never end. A store to a variable is needed only if something else needs the variable.
+//! The effects are writes to memory that is not a variable, synchronization, returns, calls, opaque
+//! instructions, and loops that may never end. A store to a variable is needed only if something
+//! else needs the variable.
 
 use rustc_hash::FxHashMap;
 use spirula_base::{Index, IndexVec};
@@ -83,6 +84,10 @@ impl<'a> Survey<'a> {
             instruction.results.iter().for_each(|result| self.needs.edge(result.index(), node));
             match &instruction.kind {
                 Kind::Operation(operation) => self.operation(operation, &instruction.results, node),
+                kind @ (Kind::Call { .. } | Kind::Opaque(_)) => {
+                    kind.operands().for_each(|operand| self.need(node, operand));
+                    self.needs.edge(self.root, node);
+                }
                 _ => self.construct(instruction, node),
             }
         }
@@ -155,7 +160,7 @@ impl Sweep {
         region.instructions.retain_mut(|instruction| {
             self.node += 1;
             let is_live = self.live[self.node];
-            if !matches!(instruction.kind, Kind::Operation(_)) {
+            if instruction.kind.regions().next().is_some() {
                 self.construct(instruction);
             }
             is_live

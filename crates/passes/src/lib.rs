@@ -16,6 +16,7 @@ mod promote;
 mod rename;
 mod scalarize;
 mod scopes;
+mod shrink;
 mod simplify;
 mod switches;
 mod tables;
@@ -30,6 +31,7 @@ use spirula_ir::{Context, Function, Program};
 
 pub use counter::Counter;
 pub use fission::has_loop_to_split;
+pub use shrink::{shrink, strip_names};
 
 /// Bounds the work on code that keeps changing. Each level of unrolled loops takes one round.
 const ROUNDS: usize = 16;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use spirula_job::{Loaded, Reflection};
 use spirula_runtime::Pipeline;
 
-use crate::{Control, Engine, Error, Kernel, Report, Result};
+use crate::{Compiler, Control, Engine, Error, Kernel, Report, Result};
 
 /// A job file: one dispatch of a kernel, with its data and the results that are expected.
 #[derive(Clone, Debug)]
@@ -29,7 +29,8 @@ pub(crate) struct Prepared {
 impl Job {
     /// Reads a job file and its kernel. The arrays are read each time that it runs.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        spirula_job::Job::read(path.as_ref()).and_then(Self::with_kernel).map_err(Error)
+        let facts = spirula_job::Job::read(path.as_ref()).map_err(Error)?;
+        Self::with_kernel(facts, Compiler::for_kernels()).map_err(Error)
     }
 
     /// Runs the job, and compares the buffers with what is expected of them.
@@ -49,13 +50,19 @@ impl Job {
         run().map_err(Error)
     }
 
-    pub(crate) fn with_kernel(facts: spirula_job::Job) -> spirula_base::Result<Self> {
+    /// The compiler's own macros override the job's.
+    pub(crate) fn with_kernel(
+        facts: spirula_job::Job,
+        mut compiler: Compiler,
+    ) -> spirula_base::Result<Self> {
         let path = facts.kernel.as_ref().ok_or_else(|| {
             let error = spirula_base::Error::usage("this job names no kernel").at(facts.place());
             error.with_help("add a line such as kernel = \"kernel.spv\" at the top")
         })?;
+        compiler.defines.splice(..0, facts.defines.iter().cloned());
         let start = Instant::now();
-        let kernel = Kernel::load(&path.value).map_err(|error| path.origin.locate(error.0))?;
+        let kernel = Kernel::load_with(&path.value, &compiler)
+            .map_err(|error| path.origin.locate(error.0))?;
         let reading_time = start.elapsed();
         let entry = facts.entry.as_ref();
         let reflection = Reflection::of(&kernel.0.module, entry.map(|entry| entry.value.as_str()))

@@ -10,7 +10,7 @@ use spirula_base::Place;
 use spirula_job::file_error;
 use spirula_spirv::{Capability, Instruction, Module, Opcode, ValidateOptions, Version};
 
-use crate::{Error, Result};
+use crate::{Compiler, Error, Result};
 
 /// Room for tree walks over a kernel at the nesting limit. Only what is used is ever allocated.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
@@ -24,14 +24,23 @@ impl Kernel {
     /// Reads a file of GLSL, or of SPIR-V as a binary, assembly or a glslang listing. `-` is
     /// standard input.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (name, bytes) = read_kernel(path.as_ref()).map_err(Error)?;
-        Self::from_bytes(&name, &bytes)
+        Self::load_with(path.as_ref(), &Compiler::for_kernels())
+    }
+
+    pub(crate) fn load_with(path: &Path, compiler: &Compiler) -> Result<Self> {
+        let (name, bytes) = read_kernel(path).map_err(Error)?;
+        Self::read(&name, &bytes, compiler)
     }
 
     /// Reads what such a file would hold. Messages call it `name`.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        Self::read(name, bytes, &Compiler::for_kernels())
+    }
+
+    fn read(name: &str, bytes: &[u8], compiler: &Compiler) -> Result<Self> {
         if is_glsl(name, bytes) {
-            let module = spirula_glsl::compile(name, bytes, &glsl_options()).map_err(Error)?.module;
+            let module =
+                spirula_glsl::compile(name, bytes, &compiler.options()).map_err(Error)?.module;
             return Ok(Self(Arc::new(spirula_runtime::Kernel { module, spirv: None })));
         }
         let import = || {
@@ -106,13 +115,7 @@ fn check_language(path: &Path) -> spirula_base::Result<()> {
 pub(crate) fn is_glsl(name: &str, bytes: &[u8]) -> bool {
     let extension = Path::new(name).extension().unwrap_or_default();
     let is_named = ["comp", "glsl"].iter().any(|it| extension.eq_ignore_ascii_case(it));
-    (is_named || bytes.trim_ascii_start().starts_with(b"#version")) && !Module::recognizes(bytes)
-}
-
-/// How a command other than `compile` compiles GLSL: for Vulkan 1.3, and with lines.
-pub(crate) fn glsl_options() -> spirula_glsl::Options {
-    let target = spirula_glsl::Target::vulkan(3);
-    spirula_glsl::Options { target, debug_lines: true, ..Default::default() }
+    !Module::recognizes(bytes) && (is_named || bytes.windows(8).any(|word| word == b"#version"))
 }
 
 /// What messages call the file at `path`, and what it holds: GLSL, or SPIR-V in any form.

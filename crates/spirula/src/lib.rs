@@ -8,7 +8,7 @@
 //!
 //! # std::env::set_current_dir("../..").unwrap();
 //! let engine = Engine::new(EngineKind::Jit)?;
-//! let kernel = Kernel::load("examples/rms-norm/rms_norm.spvasm")?;
+//! let kernel = Kernel::load("examples/rms-norm/rms_norm.comp")?;
 //! let pipeline = engine.compile(&kernel, &Specialization::new())?;
 //!
 //! let (mut x, mut weight, mut y) = ([3f32, -3.0], [1f32, 2.0], [0f32; 2]);
@@ -34,6 +34,8 @@
 //! # Ok::<(), spirula::Error>(())
 //! ```
 //!
+//! A [`Compiler`] turns GLSL into SPIR-V for any Vulkan driver, as a build script needs.
+//!
 //! This is spirula's only stable API. The `spirula-*` crates may change in any release.
 
 #![forbid(unsafe_code)]
@@ -43,6 +45,7 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod compiler;
 mod control;
 mod dispatch;
 mod engine;
@@ -54,6 +57,7 @@ mod preview;
 mod report;
 mod scalar;
 
+pub use compiler::{Compiled, Compiler};
 pub use control::Control;
 pub use dispatch::{Binding, Dispatch};
 pub use engine::{Engine, EngineKind};
@@ -68,4 +72,5 @@ pub use spirula_base::ErrorKind;
 /// Compiles the manual's examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/compiling.md")]
 struct Manual;

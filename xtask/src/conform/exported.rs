@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use spirula_base::ErrorKind;
+use spirula_glsl::{Options, Target};
 use spirula_interp::Interpreter;
 use spirula_ir::{Module, Program};
 use spirula_job::{Job, Reflection};
@@ -12,7 +13,7 @@ use spirula_runtime::{Control, Engine, Kernel};
 use tempfile::TempDir;
 
 use super::Report;
-use crate::corpus::{Corpus, Sample, output, read, tool};
+use crate::corpus::{Corpus, Sample, output, read};
 use crate::peers::LAVAPIPE;
 
 pub(super) fn check(report: &mut Report, _: &[Sample], corpus: &Corpus) -> Result<()> {
@@ -51,13 +52,10 @@ pub(super) fn check(report: &mut Report, _: &[Sample], corpus: &Corpus) -> Resul
 }
 
 fn import(kernel: &Path) -> Result<Module> {
-    let binary = kernel.with_extension("spv");
-    let is_glsl = kernel.extension().is_some_and(|extension| extension == "comp");
-    if is_glsl {
-        output(
-            tool("glslang")?.args(["--target-env", "vulkan1.3", "-o"]).arg(&binary).arg(kernel),
-        )?;
+    let bytes = read(kernel)?;
+    if spirula_spirv::Module::recognizes(&bytes) {
+        return Ok(Module::import(&spirula_spirv::Module::read("kernel", &bytes)?)?);
     }
-    let bytes = read(if is_glsl { &binary } else { kernel })?;
-    Ok(Module::import(&spirula_spirv::Module::read("kernel", &bytes)?)?)
+    let options = Options { target: Target::vulkan(3), ..Options::default() };
+    Ok(spirula_glsl::compile("kernel", &bytes, &options)?.module)
 }

@@ -32,7 +32,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_base::{Error, IndexVec, Location, Result, Source, SourceId, SourceKind};
 use spirula_ir::limits::Limit;
 use spirula_ir::{ConstantId, Context, FunctionId, GlobalId, Mode, Module, TypeId, Value};
-use spirula_spirv::Version;
+use spirula_spirv::{SourceLanguage, Version};
 
 pub use self::call::{Argument, Call, Parameter, Passing, Signature};
 use self::emit::Body;
@@ -146,6 +146,8 @@ impl<'a> Checker<'a> {
         assumed: &'a Findings,
     ) -> Self {
         let (mut context, mut by_name) = (Context::default(), FxHashMap::default());
+        let language = if unit.is_es { SourceLanguage::ESSL } else { SourceLanguage::GLSL };
+        context.language = Some((language, unit.version.unwrap_or(0)));
         let source_ids = unit.sources.files.iter().map(|file| {
             *by_name.entry(&file.name).or_insert_with(|| {
                 let (name, text) = (file.name.clone(), Some(file.text.clone()));

@@ -55,6 +55,7 @@ impl Exporter<'_> {
 
     fn sources(&self) -> Section {
         let mut section = Section::default();
+        let (language, version) = self.context.language.unwrap_or((SourceLanguage::Unknown, 0));
         self.strings.iter().for_each(|(text, &id)| section.add_text(Opcode::String, &[id], text));
         for (id, source) in self.context.sources.iter() {
             let (Some(&file), Some(text)) = (self.files.get(&id), &source.text) else { continue };
@@ -62,11 +63,7 @@ impl Exporter<'_> {
             for (index, chunk) in characters.chunks(SOURCE_CHUNK_CHARACTERS).enumerate() {
                 let chunk = String::from_iter(chunk);
                 match index {
-                    0 => section.add_text(
-                        Opcode::Source,
-                        &[SourceLanguage::Unknown.0, 0, file],
-                        &chunk,
-                    ),
+                    0 => section.add_text(Opcode::Source, &[language.0, version, file], &chunk),
                     _ => section.add_text(Opcode::SourceContinued, &[], &chunk),
                 }
             }

@@ -13,12 +13,22 @@ use spirula_runtime::Address;
 use self::node::{Document, Node, Table};
 use crate::{
     BufferSpec, Data, Dtype, Given, Initial, Job, Number, Origin, Push, Slot, Tolerance, ViewSpec,
-    file_error, unknown,
+    file_error, split_define, unknown,
 };
 
 const FILE_LIMIT: u64 = 8 << 20;
-const JOB_KEYS: &[&str] =
-    &["kernel", "entry", "groups", "subgroup_size", "push", "spec", "buffer", "tensor", "view"];
+const JOB_KEYS: &[&str] = &[
+    "kernel",
+    "defines",
+    "entry",
+    "groups",
+    "subgroup_size",
+    "push",
+    "spec",
+    "buffer",
+    "tensor",
+    "view",
+];
 const BUFFER_KEYS: &[&str] = &[
     "name", "set", "binding", "element", "data", "zeros", "dtype", "address", "expect", "rtol",
     "atol",
@@ -54,6 +64,7 @@ fn job(root: Node, path: &Path) -> Result<Job> {
     Ok(Job {
         file: Some(path.to_owned()),
         kernel: table.given("kernel", |node| Ok(folder.join(node.string()?)))?,
+        defines: table.get("defines", defines)?.unwrap_or_default(),
         entry: table.given("entry", Node::string)?,
         groups: table.get("groups", groups)?,
         subgroup_size: table.given("subgroup_size", Node::integer)?,
@@ -65,13 +76,11 @@ fn job(root: Node, path: &Path) -> Result<Job> {
 }
 
 fn explain_job_key(key: &str, unknown: Error) -> Error {
-    let feature = match key {
-        "local_size" | "args" => "OpenCL and SYCL kernels",
-        "defines" => "GLSL source",
-        _ => return unknown,
-    };
-    Error::unsupported(format!("`{key}` is not supported"))
-        .with_note(format!("it is for {feature}, which spirula cannot run"))
+    match key {
+        "local_size" | "args" => Error::unsupported(format!("`{key}` is not supported"))
+            .with_note("it is for OpenCL and SYCL kernels, which spirula cannot run"),
+        _ => unknown,
+    }
 }
 
 /// In TOML, a key belongs to the last table header above it, however it is indented.
@@ -82,6 +91,25 @@ fn explain_misplaced_key(key: &str, unknown: Error) -> Error {
         }
         false => unknown,
     }
+}
+
+/// `{ NAME = BODY, ... }` or `["NAME=BODY", ...]`.
+fn defines(node: Node) -> Result<Vec<(String, String)>> {
+    if let Some(items) = node.as_list() {
+        return items.map(|item| Ok(split_define(&item.string()?))).collect();
+    }
+    let define = |(name, node): (Given<&str>, Node)| {
+        let body = match (node.as_str(), node.as_bool(), node.number()) {
+            (Some(text), ..) => text.to_owned(),
+            // To `#if`, `true` is an undefined name, and so false.
+            (_, Some(value), _) => u8::from(value).to_string(),
+            (.., Ok(Number::Int(value))) => value.to_string(),
+            (.., Ok(Number::Float(value))) => format!("{value:?}"),
+            _ => return Err(node.is_not("a string, a number or a boolean")),
+        };
+        Ok((name.value.to_owned(), body))
+    };
+    node.entries()?.into_iter().map(define).collect()
 }
 
 fn groups(node: Node) -> Result<[u32; 3]> {

@@ -106,7 +106,7 @@ fn a_mistake_in_a_buffer_has_its_line_and_column() {
 
 #[test]
 fn keys_of_other_kinds_of_kernel_are_not_supported() {
-    for job in ["local_size = [1, 1, 1]", "args = []", "defines = {}"] {
+    for job in ["local_size = [1, 1, 1]", "args = []"] {
         let error = Folder::new().load_file(job).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unsupported, "{job}");
         assert_eq!(error.place().unwrap().line, Some(1));

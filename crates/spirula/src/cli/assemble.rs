@@ -7,6 +7,7 @@ use spirula_base::Result;
 use spirula_spirv::{AssembleOptions, Version};
 
 use super::{STATUSES, module_file};
+use crate::Compiler;
 
 #[derive(Args)]
 #[command(after_help = STATUSES, args_override_self = true)]
@@ -28,7 +29,13 @@ pub struct Assemble {
 impl Assemble {
     pub fn execute(self) -> Result<u8> {
         let Self { file, output, target_env: version, preserve_numeric_ids } = self;
-        let module = module_file::read(&file, AssembleOptions { version, preserve_numeric_ids })?;
+        let (options, usual) =
+            (AssembleOptions { version, preserve_numeric_ids }, Compiler::for_kernels());
+        let module = module_file::read(
+            &file,
+            options,
+            &Compiler { spirv: version.or(usual.spirv), ..usual },
+        )?;
         module_file::write(&output, |out| out.write_all(&module.to_bytes())).map(|()| 0)
     }
 }

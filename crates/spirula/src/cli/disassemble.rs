@@ -6,12 +6,13 @@ use clap::Args;
 use spirula_base::Result;
 use spirula_spirv::{AssembleOptions, DisassembleOptions};
 
+use super::source_flags::SourceFlags;
 use super::{STATUSES, module_file, output};
 
 #[derive(Args)]
 #[command(after_help = STATUSES, args_override_self = true)]
 pub struct Disassemble {
-    /// A binary, assembly or a glslang listing; - is standard input
+    /// GLSL, a binary, assembly or a glslang listing; - is standard input
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Where to write the text; - is standard output
@@ -44,11 +45,14 @@ pub struct Disassemble {
     /// spirv-dis needs this for what spirula always does
     #[arg(long, hide = true)]
     handle_unknown_opcodes: bool,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 impl Disassemble {
     pub fn execute(self) -> Result<u8> {
-        let module = module_file::read(&self.file, AssembleOptions::default())?;
+        let module =
+            module_file::read(&self.file, AssembleOptions::default(), &self.source.compiler())?;
         let is_shown = self.output.as_os_str() == "-" && output::takes_color(std::io::stdout());
         let Self { raw_id, no_header, no_indent, offsets, comment, .. } = self;
         let color = self.color || is_shown && !self.no_color;

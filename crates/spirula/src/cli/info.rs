@@ -9,13 +9,14 @@ use spirula_info::Info;
 use spirula_job::Job;
 use spirula_spirv::AssembleOptions;
 
+use super::source_flags::SourceFlags;
 use super::{STATUSES, job_flags, module_file, output, status_of};
 use crate::kernel::on_deep_stack;
 
 #[derive(Args)]
 #[command(after_help = STATUSES, args_override_self = true)]
 pub struct Describe {
-    /// A binary, assembly or a glslang listing; - is standard input
+    /// GLSL, a binary, assembly or a glslang listing; - is standard input
     file: PathBuf,
     /// Describe only this entry point
     #[arg(long, value_name = "NAME", alias = "entry-point")]
@@ -26,6 +27,8 @@ pub struct Describe {
     /// Print one JSON object on standard output, and nothing else there
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 impl Describe {
@@ -50,6 +53,7 @@ impl Describe {
     fn info(&self) -> Result<Info> {
         let mut job = Job::default();
         job_flags::choose(&mut job, self.entry.as_ref(), &self.spec)?;
-        Info::of(&module_file::read(&self.file, AssembleOptions::default())?, &job)
+        let compiler = self.source.compiler();
+        Info::of(&module_file::read(&self.file, AssembleOptions::default(), &compiler)?, &job)
     }
 }

@@ -7,11 +7,12 @@ use spirula_base::{Error, ErrorKind, Place, Result};
 use spirula_job::{BufferSpec, Initial, Job, Origin, Push, Reflection, Slot};
 
 use super::flag_syntax;
+use super::source_flags::SourceFlags;
 
 #[derive(Args)]
 #[group(skip)]
 pub struct JobFlags {
-    /// A job file (.toml, or a folder with job.toml), a kernel (.spv, .spvasm or a listing), or a script (.amber)
+    /// A job file (.toml, or a folder with job.toml), a kernel (.comp, .spv, .spvasm or a listing), or a script (.amber)
     job: PathBuf,
     /// Run this kernel instead of the job file's
     #[arg(long, value_name = "FILE", help_heading = HEADING)]
@@ -46,6 +47,8 @@ pub struct JobFlags {
     /// Specialization constants, by id or name: 0=64,1=true
     #[arg(long, value_name = "ID=VALUE", help_heading = HEADING)]
     spec: Vec<String>,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 const HEADING: &str = "The job (flags override the file)";
@@ -55,6 +58,9 @@ impl JobFlags {
     pub fn script(&self) -> Result<Option<&Path>> {
         if !self.job.extension().is_some_and(|it| it.eq_ignore_ascii_case("amber")) {
             return Ok(None);
+        }
+        if !self.source.is_empty() {
+            return Err(Error::usage("-D and -I do not apply to an AmberScript file"));
         }
         let given = [
             ("kernel", self.kernel.is_some()),
@@ -76,7 +82,8 @@ impl JobFlags {
 
     pub fn load(&self) -> Result<crate::Job> {
         let facts = self.facts_before_kernel()?;
-        let mut job = crate::Job::with_kernel(facts).map_err(|error| self.doubt_name(error))?;
+        let mut job = crate::Job::with_kernel(facts, self.source.compiler())
+            .map_err(|error| self.doubt_name(error))?;
         self.override_buffers(&mut job.facts, &job.reflection)?;
         Ok(job)
     }

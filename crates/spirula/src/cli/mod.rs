@@ -1,6 +1,7 @@
 //! The command line: one module for each subcommand, and the exit statuses.
 
 mod assemble;
+mod compile;
 mod disassemble;
 mod flag_syntax;
 mod info;
@@ -8,9 +9,11 @@ mod job_flags;
 mod module_file;
 mod output;
 mod run;
+mod source_flags;
 mod val;
 mod watch;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -37,6 +40,8 @@ const STATUSES: &str =
 enum Command {
     /// Run a kernel, show what it wrote, and compare that with what is expected
     Run(Box<run::Run>),
+    /// Compile GLSL compute shaders to SPIR-V, with glslc's flags
+    Compile(compile::Compile),
     /// Assemble SPIR-V text, or a glslang listing, as spirv-as does
     As(assemble::Assemble),
     /// Disassemble a module as spirv-dis does, or write glslang's listing of it
@@ -52,6 +57,7 @@ impl Command {
     fn execute(self) -> Result<u8> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Compile(command) => command.execute(),
             Self::As(command) => command.execute(),
             Self::Dis(command) => command.execute(),
             Self::Val(command) => command.execute(),
@@ -60,9 +66,13 @@ impl Command {
     }
 }
 
-/// Runs the program on the arguments of this process.
+/// Runs the program on the arguments of this process. Under the name `glslc`, it is `compile`.
 pub fn main() -> ExitCode {
-    let status = match Arguments::try_parse() {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.first().and_then(|program| Path::new(program).file_stem()) == Some("glslc".as_ref()) {
+        words.insert(1, "compile".into());
+    }
+    let status = match Arguments::try_parse_from(words) {
         Ok(arguments) => arguments.command.execute(),
         Err(mistake) => usage(&mistake),
     };

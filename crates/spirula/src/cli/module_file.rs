@@ -9,12 +9,15 @@ use spirula_job::file_error;
 use spirula_spirv::{AssembleOptions, Module};
 
 use super::output;
-use crate::kernel::{glsl_options, is_glsl, read_kernel};
+use crate::Compiler;
+use crate::kernel::{is_glsl, read_kernel};
 
-pub fn read(path: &Path, options: AssembleOptions) -> Result<Module> {
+pub fn read(path: &Path, options: AssembleOptions, compiler: &Compiler) -> Result<Module> {
     let (name, bytes) = read_kernel(path)?;
     if is_glsl(&name, &bytes) {
-        return spirula_glsl::compile(&name, &bytes, &glsl_options())?.into_spirv();
+        let product = compiler.to_spirv(&name, &bytes)?;
+        product.warnings.iter().for_each(output::placed_warning);
+        return Ok(product.contents);
     }
     Module::read_with(&name, &bytes, options)
 }

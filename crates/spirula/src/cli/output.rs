@@ -34,6 +34,11 @@ pub fn warning(message: impl Display) {
     remark(format_args!("warning: {message}"));
 }
 
+/// A warning with its line underlined.
+pub fn placed_warning(warning: &Error) {
+    remark(warning.render_as_warning(takes_color(io::stderr())));
+}
+
 pub fn error(error: &Error) {
     remark(error.render(takes_color(io::stderr())));
 }

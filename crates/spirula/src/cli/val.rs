@@ -10,12 +10,14 @@ use spirula_ir::Type;
 use spirula_spirv::{AssembleOptions, BlockLayout, Decoration, Environment, Finding, Id, Limits};
 use spirula_spirv::{Module, NumberType, Opcode, ValidateOptions, Validation};
 
+use super::source_flags::SourceFlags;
 use super::{STATUSES, flag_syntax, module_file, output, status_of};
+use crate::Compiler;
 
 #[derive(Args)]
 #[command(after_help = STATUSES, args_override_self = true)]
 pub struct Validate {
-    /// A binary, assembly or a glslang listing; - is standard input
+    /// GLSL, a binary, assembly or a glslang listing; - is standard input
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Whose rules apply: vulkan1.0 to vulkan1.4, spv1.0 to spv1.6 and so on
@@ -27,6 +29,8 @@ pub struct Validate {
     /// Print one JSON object on standard output, and nothing else there
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    source: SourceFlags,
     #[command(flatten)]
     relaxations: Relaxations,
     #[command(flatten)]
@@ -124,7 +128,9 @@ impl Validate {
 
     fn validate(&self) -> Result<Validation, Box<Finding>> {
         let options = self.options();
-        let mut module = module_file::read(&self.file, AssembleOptions::default())?;
+        let spirv = Some(options.environment.version);
+        let compiler = Compiler { spirv, ..self.source.compiler() };
+        let mut module = module_file::read(&self.file, AssembleOptions::default(), &compiler)?;
         module.assume_version(options.environment.version);
         let constants = spec_constants(&module);
         if !self.spec.is_empty() {

@@ -29,12 +29,16 @@ fn check_page(page: &str) {
 #[test]
 fn the_readme_is_true() {
     check_page("README.md");
+    let readme = include_str!("../../../../README.md");
+    let shown = readme.split("```glsl\n").nth(1).unwrap().split("```").next().unwrap();
+    assert!(include_str!("../../../../examples/rms-norm/rms_norm.comp").contains(shown));
 }
 
 #[test]
 fn the_manual_is_true() {
     check_page("docs/running.md");
     check_page("docs/amber.md");
+    check_page("docs/compiling.md");
     check_page("docs/spirv-tools.md");
 }
 

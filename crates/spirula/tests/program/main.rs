@@ -1,9 +1,11 @@
 //! The program and the library, as their users run them.
 
 mod assembly;
+mod compile;
 mod docs;
 mod environment;
 mod flags;
+mod glsl;
 mod info;
 mod library;
 mod mistakes;
@@ -59,7 +61,9 @@ impl Folder {
     }
 
     fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
-        fs::write(self.0.path().join(name), contents).unwrap();
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
         self
     }
 

@@ -1,0 +1,59 @@
+//! GLSL in the commands other than `compile`, and in job files.
+
+use crate::Folder;
+
+/// Writes `FACTOR` times 7 and, if `FLAG` is not 0, one more.
+pub const PRODUCT: &str = "\
+#version 450
+#include <seven.h>
+layout(binding = 0) buffer Out { float y[]; };
+void main() {
+    y[0] = FACTOR * SEVEN;
+#if FLAG
+    y[0] += 1;
+#endif
+}
+";
+
+pub fn folder() -> Folder {
+    Folder::new().with("k.comp", PRODUCT).with("my lib/seven.h", "#define SEVEN 7\n")
+}
+
+fn job(defines: &str) -> String {
+    format!(
+        "kernel = 'k.comp'\ngroups = 1\ndefines = {defines}\n\
+         buffer = [{{ binding = 0, zeros = 1, dtype = 'f32' }}]"
+    )
+}
+
+#[test]
+fn a_job_defines_macros_and_flags_override_them() {
+    for (defines, flags, result) in [
+        ("{ FACTOR = 2, FLAG = true }", "", "[15.0]"),
+        ("{ FACTOR = -0.5, FLAG = false }", "", "[-3.5]"),
+        ("{ FACTOR = '(1 + 2)' }", "", "[21.0]"),
+        ("['FACTOR=(1 == 1 ? 4 : 5)', 'UNUSED']", "", "[28.0]"),
+        ("{ FACTOR = 2, FLAG = 1 }", "-DFACTOR=3", "[22.0]"),
+    ] {
+        let command = format!("run . --engine interp -I 'my lib' {flags}");
+        folder().with("job.toml", job(defines)).spirula(&command).says(0, &[result]);
+    }
+    let wrong = folder().with("job.toml", job("{ FACTOR = [1] }")).spirula("run .");
+    wrong.says(2, &["`FACTOR` needs a string, a number or a boolean", "job.toml:3"]);
+}
+
+#[test]
+fn every_command_takes_macros_and_includes() {
+    let folder = folder();
+    folder.spirula("info k.comp -D FACTOR=2 -I'my lib'").says(0, &["storage buffer Out"]);
+    folder.spirula("val k.comp -DFACTOR=2 -I 'my lib' --target-env vulkan1.1").says(0, &[]);
+    folder.spirula("dis k.comp -DFACTOR=2 -I 'my lib'").says(0, &["OpEntryPoint GLCompute"]);
+    folder.spirula("info k.comp -I 'my lib'").says(1, &["`FACTOR`", "k.comp:5"]);
+}
+
+#[test]
+fn standard_input_is_glsl_if_it_has_a_version() {
+    let text = "\u{feff}// Größe\r\n#version 450\r\nlayout(local_size_x = 5) in; void main() {}";
+    let ended = crate::Ended::from(Folder::new().with("k", text).piping("k", "info -"));
+    ended.says(0, &["workgroup size: 5 x 1 x 1"]);
+}

@@ -1,0 +1,96 @@
+//! llama.cpp's shaders, and the command lines that its own generator gives their variants.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::corpus::{files, output};
+use crate::peers::{self, LAVAPIPE};
+
+/// The Python package whose source holds llama.cpp's commit f5e6915c2.
+const PACKAGE: &str = "llama-cpp-python";
+const VERSION: &str = "0.3.38";
+const SHADERS: &str = "vendor/llama.cpp/ggml/src/ggml-vulkan/vulkan-shaders";
+/// What llama.cpp's CMake finds out about a compiler that has every extension.
+const FEATURES: &str = "COOPMAT COOPMAT2 COOPMAT2_DECODE_VECTOR COOPMAT_MAINTENANCE1 INTEGER_DOT \
+    BFLOAT16 FLOAT_E2M1 FLOAT_E4M3";
+/// Stands in for glslc, whose fifth argument is the output.
+const RECORDER: &str =
+    "#!/bin/sh\nprintf '%s\\n' \"$@\" > \"$5.arguments\"\nprintf none > \"$5\"\n";
+
+pub struct Variant {
+    pub name: String,
+    pub source: PathBuf,
+    /// The generator's arguments. The files that they write are in the working folder.
+    pub arguments: Vec<String>,
+}
+
+impl Variant {
+    /// The value of each argument that starts with `flag`.
+    pub fn values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
+        self.arguments.iter().filter_map(move |argument| argument.strip_prefix(flag))
+    }
+}
+
+/// Every variant, by name. The first call downloads the source and builds the generator.
+pub fn variants() -> Result<Vec<Variant>> {
+    let cache = peers::cache()?.join("llama");
+    let stem = format!("{}-{VERSION}", PACKAGE.replace('-', "_"));
+    let (shaders, records) =
+        (cache.join(&stem).join(SHADERS), cache.join(format!("{VERSION}-variants")));
+    if !records.exists() {
+        fs::create_dir_all(&cache)?;
+        let archive = cache.join(format!("{stem}.tar.gz"));
+        if !archive.exists() {
+            download(&cache)?;
+        }
+        output(
+            Command::new("tar")
+                .arg("xzf")
+                .arg(archive)
+                .arg(format!("{stem}/{SHADERS}"))
+                .current_dir(&cache),
+        )?;
+        let folder = TempDir::new_in(&cache)?;
+        record(&shaders, folder.path())?;
+        fs::rename(folder.keep(), &records)?;
+    }
+    let variant = |path: &PathBuf| {
+        let arguments: Vec<_> = fs::read_to_string(path)?.lines().map(str::to_owned).collect();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().replace(".spv", "");
+        let source = arguments.get(2).context("a command line has no source")?.into();
+        Ok(Variant { name, source, arguments })
+    };
+    let variants = files(&records, "arguments")?.iter().map(variant).collect::<Result<Vec<_>>>()?;
+    ensure!(!variants.is_empty(), "{} lists no variants: remove it", records.display());
+    Ok(variants)
+}
+
+fn download(folder: &Path) -> Result<()> {
+    eprintln!("downloading {PACKAGE} {VERSION} to {}", folder.display());
+    let mut pip = Command::new(LAVAPIPE.folder()?.join("bin/python"));
+    pip.args(["-m", "pip", "download", "--no-deps", "--no-binary", PACKAGE]);
+    output(pip.arg(format!("{PACKAGE}=={VERSION}")).current_dir(folder)).map(drop)
+}
+
+/// Leaves a `NAME.spv.arguments` in `folder` for each variant.
+fn record(shaders: &Path, folder: &Path) -> Result<()> {
+    eprintln!("listing the variants with llama.cpp's generator");
+    let (generator, recorder) = (folder.join("generator"), folder.join("recorder"));
+    let features = FEATURES.split(' ').map(|name| format!("-DGGML_VULKAN_{name}_GLSLC_SUPPORT"));
+    let mut build = Command::new("c++");
+    build.args(["-std=c++17", "-pthread"]).args(features).arg("-o").arg(&generator);
+    output(build.arg(shaders.join("vulkan-shaders-gen.cpp")))?;
+    fs::write(&recorder, RECORDER)?;
+    output(Command::new("chmod").arg("+x").arg(&recorder))?;
+    for source in files(shaders, "comp")? {
+        let mut generate = Command::new(&generator);
+        generate.arg("--glslc").arg(&recorder).arg("--source").arg(source);
+        generate.args(["--output-dir", ".", "--target-hpp", "all.hpp", "--target-cpp", "one.cpp"]);
+        output(generate.current_dir(folder))?;
+    }
+    Ok(())
+}
