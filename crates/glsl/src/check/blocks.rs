@@ -12,6 +12,7 @@ use super::scope::Meaning;
 use super::{Checker, Operand, Typed};
 use crate::extension as ext;
 use crate::syntax::{Block, Flag, Name, Qualifier, Storage};
+use crate::token::Symbol;
 use crate::types::{RecordId, Scalar, Type, UINT};
 use crate::unit::Span;
 
@@ -29,6 +30,7 @@ pub struct Interface {
     /// The first shared variable, and whether it is a block.
     first_shared: Option<(Span, bool)>,
     push_constants: Option<Span>,
+    block_names: FxHashMap<(Symbol, StorageClass), Span>,
     /// What `layout(...) uniform;`, `buffer;` and `shared;` have set.
     defaults: [(Option<Packing>, Option<bool>); 3],
     local_size: [Option<u32>; 3],
@@ -59,6 +61,12 @@ impl Checker<'_> {
         let qualifiers = self.qualifiers(&block.qualifiers, On::Block)?;
         self.here = block.name.span;
         let class = self.block_class(&qualifiers)?;
+        if let Some(earlier) =
+            self.interface.block_names.insert((block.name.symbol, class), self.here)
+        {
+            let error = self.error(format!("two blocks are called `{}`", self.text(block.name)));
+            return Err(self.unit.relate(error, "the first is here", earlier));
+        }
         let (packing, row_major) =
             self.interface.defaults[default_slot(qualifiers.storage).unwrap_or(1)];
         let packing = qualifiers.packing.or(packing.filter(|_| !qualifiers.push_constant));

@@ -142,6 +142,9 @@ impl Checker<'_> {
         let Some((element, count)) = self.element_of(base.ty()) else {
             return Err(self.wrong_type(spans[0], "an array, a vector or a matrix", base.ty()));
         };
+        if index.ty.scalar().is_some_and(|scalar| scalar.bits() == 64) {
+            self.unit.require(ext::INDEXING_64, "a 64-bit index", spans[1])?;
+        }
         let known = self.known(index);
         if let Some(at) =
             known.filter(|&at| at < 0 || count.is_some_and(|count| at >= count.into()))

@@ -32,6 +32,12 @@ impl Flags {
         Self(self.0 | other.0)
     }
 
+    pub fn is_about_memory(self) -> bool {
+        let others =
+            [Flag::NonPrivate, Flag::Restrict, Flag::ReadOnly, Flag::WriteOnly, Flag::NonTemporal];
+        self.coherence().is_some() || others.into_iter().any(|flag| self.has(flag))
+    }
+
     /// The invocations that see each other's accesses.
     pub fn coherence(self) -> Option<Scope> {
         let scopes = [
@@ -251,7 +257,11 @@ impl Checker<'_> {
             "row_major" | "column_major" => all.row_major = Some(key == "row_major"),
             _ if key.ends_with("_id") => all.local_size_id[axis()] = number,
             _ if number == Some(0) => return Err(unit.error(span, problem("at least 1"))),
-            _ => all.local_size[axis()] = number,
+            _ => {
+                let fits = spirula_ir::limits::INVOCATIONS.check(number.unwrap_or(1).into());
+                fits.map_err(|error| unit.blame(error, span))?;
+                all.local_size[axis()] = number;
+            }
         }
         Ok(())
     }

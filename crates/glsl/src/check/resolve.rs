@@ -140,6 +140,13 @@ impl Checker<'_> {
     pub(super) fn fields(&mut self, members: &[Variables], on: On) -> Result<Vec<Field>> {
         let mut fields = Vec::new();
         for member in members {
+            if let TypeKind::Struct(name, _) = member.ty.kind {
+                let error = self.unit.error(
+                    name.map_or(member.ty.span, |it| it.span),
+                    "a struct cannot be defined inside a struct or a block",
+                );
+                return Err(error.with_help("define it before"));
+            }
             let (qualifiers, base) =
                 (self.qualifiers(&member.qualifiers, on)?, self.resolve(&member.ty)?);
             for declarator in &member.declarators {

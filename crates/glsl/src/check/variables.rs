@@ -152,6 +152,11 @@ impl Checker<'_> {
             _ if qualifiers.binding.or(qualifiers.set).is_some() => {
                 "only a block or a tensor can have a binding"
             }
+            None if qualifiers.flags.is_about_memory()
+                && !matches!(self.parts.innermost(ty), Type::Reference(_)) =>
+            {
+                "memory qualifiers are for buffers, tensors and shared memory"
+            }
             Some(Storage::Shared) if traits.has_private => "shared memory cannot hold this type",
             Some(Storage::Shared) => return Ok(StorageClass::Workgroup),
             Some(Storage::In) if !qualifiers.decorations.is_empty() => {

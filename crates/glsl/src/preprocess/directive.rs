@@ -8,7 +8,7 @@ use super::{Open, Preprocessor};
 use crate::extension::{self, Extensions};
 use crate::report::suggest;
 use crate::source::Site;
-use crate::token::{Kind, Mark, Token};
+use crate::token::{Kind, Mark, Symbol, Token};
 use crate::{Include, limits};
 
 const DIRECTIVES: [&str; 14] = [
@@ -50,8 +50,8 @@ impl Preprocessor<'_> {
             Some("include") => return self.include(),
             Some("line") => return self.line(),
             Some("version") => return self.version(site),
-            Some("define") => self.macro_name().and_then(|name| self.define(name)),
-            Some("undef") => self.macro_name().and_then(|(name, _)| {
+            Some("define") => self.unreserved_name().and_then(|name| self.define(name)),
+            Some("undef") => self.unreserved_name().and_then(|(name, _)| {
                 self.macros.set(name, None);
                 self.end_of_directive()
             }),
@@ -74,6 +74,24 @@ impl Preprocessor<'_> {
         }
         self.file.lexer.next_line();
         Ok(())
+    }
+
+    /// Headers that use SPIR-V intrinsics define the macros of the extensions that they stand in for.
+    fn unreserved_name(&mut self) -> Result<(Symbol, Site)> {
+        let (name, site) = self.macro_name()?;
+        let text = &self.unit.symbols[name];
+        let is_reserved = text.starts_with("GL_")
+            && !self.enabled().satisfies(extension::INTRINSICS)
+            || matches!(text, "__LINE__" | "__FILE__" | "__VERSION__");
+        if is_reserved {
+            Err(self.error(site, format!("the macro name `{text}` is reserved")))
+        } else {
+            Ok((name, site))
+        }
+    }
+
+    fn enabled(&self) -> Extensions {
+        self.unit.extensions.last().map_or(extension::NONE, |&(_, set)| set)
     }
 
     pub(super) fn end_of_directive(&mut self) -> Result<()> {
@@ -133,7 +151,7 @@ impl Preprocessor<'_> {
         self.end_of_directive()?;
         let (name, behavior) = (&self.unit.symbols[name], self.unit.symbols.spelling(last.kind));
         let directive = format!("#extension {name} : {behavior}");
-        let before = self.unit.extensions.last().map_or(extension::NONE, |&(_, set)| set);
+        let before = self.enabled();
         let after = match (name, Extensions::named(name), behavior) {
             ("all", _, "disable") => extension::NONE,
             ("all", _, "warn") => {

@@ -75,6 +75,7 @@ impl Preprocessor<'_> {
                         ));
                 }
             }
+            Some(_) if text.starts_with("GL_") => {}
             Some(_) => return Err(self.error(site, format!("the macro `{text}` is predefined"))),
             None if text == "defined" => {
                 return Err(self.error(site, "`defined` cannot be a macro"));

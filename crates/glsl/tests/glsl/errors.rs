@@ -51,6 +51,7 @@ fn directives() {
         #define A 1¶#define «A» 2 => put `#undef A`
         #define F(a, b) a¶«F»(1) => takes 2 arguments, not 1
         #extension «GL_EXT_bfloat17» : require => extension not supported: GL_EXT_bfloat17
+        #define «GL_MINE» 1 => is reserved
         «#version» 450 => must come once
         «/*» open => never ends",
     );
@@ -115,6 +116,10 @@ fn declarations() {
         layout(binding = 0) buffer B { vec4 a; layout(offset = 8) int «b»; }; => overlaps `a`
         layout(binding = 0) buffer B { layout(offset = 2) int «a»; }; => multiple of 4
         layout(local_size_x = «0») in; => at least 1
+        struct S { struct «T» { int a; } t; }; => define it before
+        layout(binding = 0) buffer B { int x; }; layout(binding = 1) buffer «B» { int y; }; => two blocks
+        coherent int «x»; => memory qualifiers are for
+        layout(local_size_x = «2048») in; => more than 1024
         shared int x = «1»; => can only start as zero
         const int «x»; => needs an initializer
         int g; const int «x» = g; => needs a constant expression
