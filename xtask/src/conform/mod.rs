@@ -3,6 +3,7 @@
 mod amber;
 mod assembly;
 mod exported;
+mod glsl;
 mod grammar;
 mod info;
 mod ir;
@@ -29,6 +30,7 @@ const PARTS: &[(&str, Part)] = &[
     ("validation", validation::check),
     ("ir", ir::check),
     ("exported", exported::check),
+    ("glsl", glsl::check),
     ("amber", amber::check),
     ("info", info::check),
 ];
