@@ -93,9 +93,11 @@ impl Compiler {
         })
     }
 
-    /// How a kernel that is to be run or examined is compiled: for Vulkan 1.3, and with lines.
+    /// How a kernel that is to be run or examined is compiled: for Vulkan 1.3, with lines, and
+    /// with a binding for any resource that lacks one.
     pub(crate) fn for_kernels() -> Self {
-        Self { spirv: Some(Target::vulkan(3).spirv), debug_info: true, ..Self::default() }
+        let spirv = Some(Target::vulkan(3).spirv);
+        Self { spirv, debug_info: true, auto_bind: true, ..Self::default() }
     }
 
     pub(crate) fn to_spirv(
