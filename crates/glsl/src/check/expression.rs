@@ -210,7 +210,8 @@ impl Checker<'_> {
         let (place, mut value) = (self.target(target, left.span)?, self.value(right)?);
         if operator.mark != Mark::Assign {
             self.here = left.span;
-            let old = self.load(Operand::Place(place.clone()), left.span)?;
+            // As in glslang, this may read `writeonly` memory: llama.cpp's shaders do.
+            let old = self.read(&place)?;
             self.here = operator.span;
             value = self.binary(operator.mark, old, value)?;
         }
@@ -228,7 +229,7 @@ impl Checker<'_> {
         let operand = self.operand(target)?;
         let place = self.target(operand, target.span)?;
         self.here = span;
-        let old = self.load(Operand::Place(place.clone()), target.span)?;
+        let old = self.read(&place)?;
         if !old.ty.scalar().is_some_and(Scalar::is_arithmetic)
             && !matches!(old.ty, Type::Reference(_))
         {

@@ -169,6 +169,16 @@ fn machine_learning_types() {
 }
 
 #[test]
+fn writeonly_memory_can_be_updated_but_not_read() {
+    let shader = |code| {
+        format!("layout(binding = 0) writeonly buffer B {{ int x; }}; void main() {{ {code} }}")
+    };
+    assert!(compile(&shader("x |= 1; x++;")).unwrap().warnings.is_empty());
+    assert_eq!(compile(&shader("x = abs(x);")).unwrap().warnings.len(), 1);
+    assert!(refusal(&shader("int y = x;")).message().contains("`writeonly`"));
+}
+
+#[test]
 fn graphics_is_not_supported() {
     for text in [
         "layout(binding = 0) uniform sampler2D s;",
