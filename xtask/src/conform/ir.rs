@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use spirula_base::ErrorKind;
-use spirula_ir::{Module, Program, Specialization};
+use spirula_base::{Encoding, ErrorKind};
+use spirula_ir::{Module, Program, Specialization, Type, TypeId};
 use spirula_spirv::{self as spirv, Capability, Opcode};
 
 use super::{Report, same_text};
@@ -37,11 +37,20 @@ pub(super) fn check(report: &mut Report, samples: &[Sample], _: &Corpus) -> Resu
         let bare = Module { capabilities: Vec::new(), extensions: Vec::new(), ..module.clone() };
         check_export(&bare.specialize(&choices)?, &sample.binary.with_extension("bare"))
     });
-    report.count("the export of primitives passes spirv-val", runnable(), |(sample, module)| {
+    // The extensions are lowered for the CPU engines alone.
+    let plain = runnable().filter(|(_, (_, module))| module.context.types.iter().all(is_plain));
+    report.count("the export of primitives passes spirv-val", plain, |(sample, module)| {
         let program = Program::new(module, &choices)?;
         check_export(&program.module, &sample.binary.with_extension("primitives"))
     });
     Ok(())
+}
+
+fn is_plain((_, ty): (TypeId, &Type)) -> bool {
+    match ty {
+        Type::Float(format) => format.encoding == Encoding::Ieee,
+        _ => !matches!(ty, Type::Opaque(_)),
+    }
 }
 
 /// A derivative mode may ask for another workgroup size than the default one.

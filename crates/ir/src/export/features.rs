@@ -7,7 +7,9 @@ use spirula_spirv::{
     self as spirv, Capability as Can, CooperativeMatrixLayout, Decoration, GroupOperation, Id,
     IdMap,
 };
-use spirula_spirv::{Instruction, MemoryModel, NumberType, Opcode, Operand, Scope, StorageClass};
+use spirula_spirv::{
+    ExtSet, Glsl, Instruction, MemoryModel, NumberType, Opcode, Operand, Scope, StorageClass,
+};
 
 use super::requirements::{Requirements, constant};
 
@@ -259,6 +261,16 @@ impl<'a> Features<'a> {
                 let layout = operands[1 + usize::from(opcode == Opcode::CooperativeMatrixStoreKHR)];
                 if constant(self.draft, layout)? > CooperativeMatrixLayout::ColumnMajorKHR.0 {
                     needs.need(Can::CooperativeMatrixLayoutsARM);
+                }
+            }
+            (Opcode::ExtInst, _) if self.draft.ext_set(operands[0]) == Some(ExtSet::Glsl) => {
+                let holder = match Glsl(operands[1]) {
+                    Glsl::FrexpStruct => instruction.result_type()?,
+                    Glsl::Frexp => *self.type_of(*operands.get(3)?)?.operand_words().get(1)?,
+                    _ => return None,
+                };
+                if self.narrow(holder) & INT16 != 0 {
+                    needs.extensions.insert("SPV_AMD_gpu_shader_int16".into());
                 }
             }
             (Opcode::Dot, _) => {

@@ -1,6 +1,6 @@
 //! Operations, calls and opaque instructions, and the few places where SPIR-V is stricter than the IR.
 
-use spirula_base::Index;
+use spirula_base::{Error, Index, Result};
 use spirula_spirv::grammar::Kind as Operand;
 use spirula_spirv::{Id, Opcode, PackedVectorFormat, StorageClass};
 
@@ -11,6 +11,27 @@ use crate::{
     ConstantKind, Instruction, Kind, Op, OpaqueOperand, Operation, Scalar, StringId, Type, TypeId,
     Value,
 };
+
+/// Refuses the operations that only the CPU engines have, which lowering brings in.
+pub(super) fn check_spelling(instruction: &Instruction) -> Result<()> {
+    match instruction.kind {
+        Kind::Operation(Operation { op, .. })
+            if matches!(op.row().spirv, Spirv::None) && packed_dot_opcode(op).is_none() =>
+        {
+            Err(Error::unsupported(format!("{op} cannot be written in SPIR-V")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn packed_dot_opcode(op: Op) -> Option<Opcode> {
+    match op {
+        Op::DotS8 => Some(Opcode::SDot),
+        Op::DotU8 => Some(Opcode::UDot),
+        Op::DotSU8 => Some(Opcode::SUDot),
+        _ => None,
+    }
+}
 
 impl Writer<'_, '_> {
     pub fn type_of(&self, value: Value) -> TypeId {
@@ -195,14 +216,8 @@ impl Writer<'_, '_> {
         self.retype(value, unsigned, ty)
     }
 
-    /// The operations that have no spelling of their own are the dot products of packed bytes.
     fn packed_dot(&mut self, op: Op, ty: TypeId, words: &[u32]) -> Id {
-        let opcode = match op {
-            Op::DotS8 => Opcode::SDot,
-            Op::DotU8 => Opcode::UDot,
-            Op::DotSU8 => Opcode::SUDot,
-            _ => unreachable!("{op} needs a spelling"),
-        };
+        let opcode = packed_dot_opcode(op).expect("every operation has a spelling by now");
         let (unsigned, format) = (self.unsigned(ty), PackedVectorFormat::PackedVectorFormat4x8Bit);
         let result = self.compute(opcode, unsigned, &[words[0], words[1], format.0]);
         self.retype(result, unsigned, ty)

@@ -26,6 +26,7 @@ impl Module {
     pub fn export(&self) -> Result<spirv::Module> {
         let mut exporter = Exporter::new(self);
         for (id, function) in self.functions.iter() {
+            crate::program::try_each(&self.context, function, instructions::check_spelling)?;
             flow::export_function(&mut exporter, id, function);
         }
         exporter.finish()

@@ -89,7 +89,7 @@ impl Program {
 }
 
 /// Checks each instruction of a function, and gives the first error its place.
-fn try_each(
+pub(crate) fn try_each(
     context: &Context,
     function: &Function,
     check: impl Fn(&Instruction) -> Result<()>,

@@ -60,3 +60,9 @@ fn shared_memory_starts_as_a_null_constant() {
         Opcode::ConstantNull
     );
 }
+
+#[test]
+fn an_operation_that_spirv_lacks_is_refused() {
+    let error = parse("fn @f() {\n %a: u8 = LowBits(0x1:e2m1) return }").export().unwrap_err();
+    assert_eq!(error.to_string(), "case:2: LowBits cannot be written in SPIR-V");
+}
