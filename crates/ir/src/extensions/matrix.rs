@@ -5,7 +5,7 @@
 //! columns as by rows, and a run is then one load.
 
 use spirula_base::{Error, Result};
-use spirula_spirv::{CooperativeMatrixUse, MemorySemantics, Opcode, Scope, StorageClass};
+use spirula_spirv::{CooperativeMatrixUse as Use, MemorySemantics, Opcode, Scope, StorageClass};
 
 use super::instance::Instance;
 use super::types::Declaration;
@@ -21,7 +21,8 @@ pub struct Matrix {
     pub scalar: Scalar,
     pub rows: u32,
     pub columns: u32,
-    pub is_b: bool,
+    /// NVIDIA's first matrices have none.
+    pub usage: Option<Use>,
     pub scope: Scope,
     /// How many invocations share it.
     pub owners: u32,
@@ -46,15 +47,27 @@ impl Matrix {
         let scope = Scope(declaration.number(1)?);
         let rows = declaration.size(2, "a cooperative matrix's number of rows")?;
         let columns = declaration.size(3, "a cooperative matrix's number of columns")?;
-        let is_b = declaration.opaque.opcode == Opcode::TypeCooperativeMatrixKHR
-            && declaration.number(4)? == CooperativeMatrixUse::MatrixBKHR.0;
+        let has_use = declaration.opaque.opcode == Opcode::TypeCooperativeMatrixKHR;
+        let usage = has_use.then(|| declaration.number(4).map(Use)).transpose()?;
+        if usage.is_some_and(|usage| usage.row().is_none()) {
+            return Err(declaration.mistake("has an unknown use"));
+        }
+        let is_b = usage == Some(Use::MatrixBKHR);
         let owners = owners(scope, target)?;
         let elements = u64::from(rows) * u64::from(columns);
         limits::OWN_ELEMENTS.check(elements.div_ceil(owners.into()))?;
         let longest = if is_b { (elements as u32 / owners).clamp(1, LONGEST_RUN) } else { 1 };
         let run = 1 << longest.ilog2().min(rows.trailing_zeros());
         let length = (elements as u32 / run).div_ceil(owners) * run;
-        Ok(Self { element, scalar, rows, columns, is_b, scope, owners, run, length })
+        Ok(Self { element, scalar, rows, columns, usage, scope, owners, run, length })
+    }
+
+    pub fn is_b(self) -> bool {
+        self.usage == Some(Use::MatrixBKHR)
+    }
+
+    pub fn serves_as(self, usage: Use) -> bool {
+        self.usage.is_none_or(|own| own == usage)
     }
 
     pub fn elements(self) -> u32 {

@@ -63,10 +63,10 @@ impl<'e> Placement<'e> {
             Order::RowBlockedInterleavedARM | Order::ColumnBlockedInterleavedARM => {
                 let blocks = it.constant(stride)?;
                 it.require(matches!(blocks, 1 | 2 | 4), "interleaves 1, 2 or 4 blocks")?;
-                let by_rows = order == Order::RowBlockedInterleavedARM;
-                let (down, across) = if by_rows { (1, blocks) } else { (blocks, 1) };
-                let is_whole = matrix.rows.is_multiple_of(4 * down)
-                    && (matrix.columns * matrix.scalar.bytes()).is_multiple_of(16 * across);
+                let row_bytes = matrix.columns * matrix.scalar.bytes();
+                let is_whole = matrix.rows.is_multiple_of(4)
+                    && row_bytes.is_multiple_of(16)
+                    && (matrix.rows / 4 * (row_bytes / 16)).is_multiple_of(blocks);
                 it.require(is_whole, "needs a matrix of whole groups of blocks in this layout")?;
                 it.site.u32(blocks)
             }

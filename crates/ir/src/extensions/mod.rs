@@ -171,7 +171,7 @@ impl Walk<'_> {
         let declared: Vec<TypeId> = instruction.kind.operands().map(declared_type).collect();
         let result = instruction.results.first().map(|&result| self.declared_types[result]);
         instruction.kind.operands_mut().for_each(|value| *value = self.value(*value));
-        let is_changed = declared.iter().chain(&result).any(|&ty| translation.ty(ty) != ty);
+        let is_changed = declared.iter().chain(&result).any(|&ty| translation.changes(ty));
         let (opaque, meaning) = match &instruction.kind {
             Kind::Opaque(opaque) => {
                 let ordinary = is_changed && opaque.as_operation(builder.context).is_some();

@@ -4,7 +4,9 @@
 //! K on any engine. It finds A and B in scratch memory, or if they are small in other lanes.
 
 use spirula_base::Result;
-use spirula_spirv::{CooperativeMatrixOperands as Flag, Opcode, Scope};
+use spirula_spirv::{
+    CooperativeMatrixOperands as Flag, CooperativeMatrixUse as Use, Opcode, Scope,
+};
 
 use super::instance::Instance;
 use super::matrix::Matrix;
@@ -164,7 +166,10 @@ fn check_shapes(it: &Instance, [a, b, c]: [Matrix; 3], result: Matrix) -> Result
         return Err(it.mistake(format!("cannot multiply {a} by {b}, add {c} and give {result}")));
     }
     it.require([a, b, c].iter().all(|it| it.scope == result.scope), "needs matrices of one scope")?;
-    it.require(!c.is_b && !result.is_b, "needs accumulators as C and the result")
+    let have_their_uses = a.serves_as(Use::MatrixAKHR)
+        && b.serves_as(Use::MatrixBKHR)
+        && [c, result].iter().all(|it| it.serves_as(Use::MatrixAccumulatorKHR));
+    it.require(have_their_uses, "needs an A, a B, and accumulators as C and the result")
 }
 
 fn stage<'e>(it: &Instance<'e>, [a, b]: [Factor<'e>; 2], sum: Number) -> Staged<'e> {

@@ -1,7 +1,7 @@
 //! Qualcomm's conversions between arrays and cooperative matrices.
 
 use spirula_base::{Error, Result};
-use spirula_spirv::Scope;
+use spirula_spirv::{CooperativeMatrixUse as Use, Scope};
 
 use super::instance::Instance;
 use super::matrix::{Cell, Matrix};
@@ -9,6 +9,8 @@ use crate::expand::Expr;
 use crate::expand::composite::construct;
 use crate::expand::convert::bitcast;
 use crate::{Size, Type, TypeId, limits};
+
+const K_BYTES: u32 = 32;
 
 /// The type of an array's elements, and how many there are.
 fn array(it: &Instance, ty: TypeId) -> Result<(TypeId, u32)> {
@@ -37,10 +39,9 @@ pub fn cast_array<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
 
 pub fn sub_array<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     let (source, start, ty) = (it.value(0)?, it.index(1)?, it.site.result());
-    it.require(
-        array(it, source.ty())?.0 == array(it, ty)?.0,
-        "cannot change the type of the elements",
-    )?;
+    let (whole, part) = (array(it, source.ty())?, array(it, ty)?);
+    it.require(whole.0 == part.0, "cannot change the type of the elements")?;
+    it.require(part.1 <= whole.1, "cannot give more elements than its source has")?;
     let source = source.in_variable();
     Ok(Some(it.site.generate(ty, |index| source.at(start + index).load())))
 }
@@ -56,8 +57,16 @@ struct Lines {
 impl Lines {
     fn of(it: &Instance, matrix: Matrix) -> Result<Self> {
         it.require(matrix.scope == Scope::Subgroup, "needs a matrix of subgroup scope")?;
-        let (count, length) =
-            if matrix.is_b { (matrix.columns, matrix.rows) } else { (matrix.rows, matrix.columns) };
+        let (count, length) = if matrix.is_b() {
+            (matrix.columns, matrix.rows)
+        } else {
+            (matrix.rows, matrix.columns)
+        };
+        let spans_k = length * matrix.scalar.bytes() == K_BYTES;
+        it.require(
+            spans_k || matrix.serves_as(Use::MatrixAccumulatorKHR),
+            &format!("needs the K of an A or a B to span {K_BYTES} bytes"),
+        )?;
         if count > matrix.owners {
             let (opcode, owners) = (it.opaque.opcode, matrix.owners);
             return Err(Error::invalid(format!(
@@ -73,7 +82,7 @@ impl Lines {
     /// Where an element of this invocation's line is, in the whole matrix stored by rows.
     fn offset<'e>(&self, along: Expr<'e>) -> Expr<'e> {
         let own = self.matrix.owner(along.site);
-        self.matrix.offset(if self.matrix.is_b {
+        self.matrix.offset(if self.matrix.is_b() {
             Cell { row: along, column: own }
         } else {
             Cell { row: own, column: along }

@@ -9,7 +9,7 @@ use super::tensor;
 use super::types::Special;
 use crate::expand::composite::{construct, splat};
 use crate::expand::{Expr, Site};
-use crate::{Hint, Kind, Op, Operation, Scalar};
+use crate::{Hint, Kind, Op, Operation, Scalar, Size, Type};
 
 pub fn length<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     let matrix = it.matrix_type(0)?;
@@ -34,6 +34,9 @@ pub fn ordinary<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     }
     let operation = it.opaque.as_operation(site.builder().context);
     let mut operation = operation.expect("only such an instruction is ordinary");
+    if let Some(value) = past_the_end(it, &operation) {
+        return Ok(Some(value));
+    }
     let Ok(result) = it.result_matrix() else { return Ok(emit(site, operation)) };
     match operation.op {
         Op::CompositeConstruct => operation.op = Op::CompositeConstructReplicateEXT,
@@ -52,6 +55,20 @@ pub fn ordinary<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
         _ => {}
     }
     Ok(emit(site, operation))
+}
+
+/// What an extraction or an insertion gives if its index is past a length that the kernel could
+/// not know. It may well be guarded by that length, so it is no mistake.
+fn past_the_end<'e>(it: &Instance<'e>, operation: &Operation) -> Option<Expr<'e>> {
+    let (site, inserts) = (it.site, operation.op == Op::CompositeInsert);
+    let is_access = inserts || operation.op == Op::CompositeExtract;
+    let (&last, path) = operation.literals.split_last().filter(|_| is_access)?;
+    let whole = it.value(usize::from(inserts)).ok()?;
+    let holder = path.iter().try_fold(whole.ty(), |ty, &index| site.types().part(ty, index))?;
+    let Type::Vector { element, count: Size::Fixed(count) } = it.type_of(holder) else {
+        return None;
+    };
+    (last >= count).then(|| if inserts { whole } else { site.null(element) })
 }
 
 /// Nothing is folded, as it is not verified yet.

@@ -11,8 +11,8 @@ use crate::expand::Expr;
 use crate::expand::composite::{construct, result};
 use crate::expand::convert::resize;
 use crate::{
-    ConstantKind, Context, Global, GlobalId, Kind, Member, Op, Operation, Scalar, Struct, Type,
-    TypeId, Value, limits,
+    ConstantKind, Context, Global, GlobalId, Kind, Member, Op, OpaqueOperand, Operation, Scalar,
+    SpecValue, Specialization, Struct, Type, TypeId, Value, limits,
 };
 
 pub const HANDLE_WORDS: u32 = 2;
@@ -76,8 +76,20 @@ impl TensorVariable {
 #[derive(Clone, Copy, Debug)]
 pub struct DeclaredTensor {
     pub element: TypeId,
-    /// Unless it is left out or awaits specialization.
-    pub rank: Option<u32>,
+    /// Its default, and the id of the specialization constant that gives it.
+    rank: Option<(u64, Option<u32>)>,
+}
+
+impl DeclaredTensor {
+    /// Unless it is left out, or is computed from specialization constants.
+    pub fn rank(self, specialization: &Specialization) -> Option<i128> {
+        let (default, id) = self.rank?;
+        match id.and_then(|id| specialization.constants.get(&id)) {
+            Some(&SpecValue::Int(rank)) => Some(rank),
+            Some(_) => None,
+            None => Some(default.into()),
+        }
+    }
 }
 
 impl Context {
@@ -92,7 +104,15 @@ impl Context {
         let is_tensor =
             (class, opaque.opcode) == (StorageClass::UniformConstant, Opcode::TypeTensorARM);
         let element = declaration.element().ok().filter(|_| is_tensor)?;
-        Some(DeclaredTensor { element, rank: declaration.number(1).ok() })
+        let rank = match opaque.operands.get(1) {
+            Some(&OpaqueOperand::Value(Value::Constant(rank))) => match self.constants[rank].kind {
+                ConstantKind::Scalar(rank) => Some((rank, None)),
+                ConstantKind::Spec { id, default } => Some((default, Some(id))),
+                _ => None,
+            },
+            _ => None,
+        };
+        Some(DeclaredTensor { element, rank })
     }
 }
 
@@ -190,7 +210,9 @@ fn for_each_element<'e>(
                     if axis + 1 == rank { start + step } else { start },
                     shape.at(site.u32(axis)).load(),
                 );
-                (is_inside, index) = (is_inside & at.lt(size), index * size + at);
+                // A start that is outside does not wrap around to the inside.
+                is_inside = is_inside & start.lt(size) & at.lt(size);
+                index = index * size + at;
             }
             is_inside.guard(|| visit(elements.at(index), step));
         });

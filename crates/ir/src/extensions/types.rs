@@ -1,6 +1,6 @@
 //! The ordinary types, constants and globals that stand for those of the extensions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_base::{Error, IndexVec, Result};
 use spirula_spirv::{Opcode, StorageClass};
 
@@ -29,6 +29,8 @@ pub enum Special {
 #[derive(Default)]
 pub struct Translation {
     types: FxHashMap<TypeId, TypeId>,
+    /// The types that are or hold one of the extensions'. A struct among them keeps its id.
+    changed: FxHashSet<TypeId>,
     values: FxHashMap<Value, Value>,
     pub special: FxHashMap<TypeId, Special>,
     pub declared_globals: IndexVec<GlobalId, TypeId>,
@@ -68,6 +70,10 @@ impl Translation {
         self.types.get(&ty).copied().unwrap_or(ty)
     }
 
+    pub fn changes(&self, ty: TypeId) -> bool {
+        self.changed.contains(&ty)
+    }
+
     pub fn value(&self, value: Value) -> Value {
         self.values.get(&value).copied().unwrap_or(value)
     }
@@ -78,6 +84,15 @@ impl Translation {
 
     fn add_type(&mut self, context: &mut Context, id: TypeId, target: &Target) -> Result<()> {
         let mut ty = context.types[id].clone();
+        let holds_changed = match ty {
+            Type::Pointer { pointee: part, .. } | Type::Array { element: part, .. } => {
+                self.changes(part)
+            }
+            Type::Struct(id) => {
+                context.types.structs[id].members.iter().any(|it| self.changes(it.ty))
+            }
+            _ => false,
+        };
         match &mut ty {
             &mut Type::Pointer { class: StorageClass::UniformConstant, pointee, .. }
                 if self.tensor_in(context, pointee).is_some() =>
@@ -105,7 +120,9 @@ impl Translation {
             }
             _ => {}
         }
-        self.types.insert(id, context.types.intern(ty));
+        let twin = context.types.intern(ty);
+        self.types.insert(id, twin);
+        self.changed.extend((holds_changed || twin != id).then_some(id));
         Ok(())
     }
 
@@ -153,7 +170,10 @@ impl Translation {
                 let op = Op::spelt(Spirv::Core(Opcode(*literals.first()? as u16)))?;
                 ConstantKind::Operation { op, arguments, literals: literals.split_off(1) }
             }
-            _ if self.ty(ty) == ty => return None,
+            _ if !self.changes(ty) => return None,
+            (Opcode::ConstantComposite | Opcode::SpecConstantComposite, None, _) => {
+                ConstantKind::Composite(arguments)
+            }
             (_, Some(Special::Matrix(_)) | None, &[only]) => ConstantKind::Splat(only),
             (_, None, _) => ConstantKind::Composite(arguments),
             _ => return None,

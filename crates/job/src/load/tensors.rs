@@ -1,6 +1,7 @@
 //! Checks a job's tensors against the kernel's, and gives the engine their shapes.
 
 use spirula_base::{Error, Result};
+use spirula_ir::Specialization;
 use spirula_runtime::{Buffer, View};
 
 use crate::reflect::Variable;
@@ -40,12 +41,12 @@ pub fn shapes(
     buffers: &[LoadedBuffer],
     views: &mut Vec<View>,
 ) -> Result<Option<Buffer>> {
-    let mut bytes = Vec::new();
+    let (mut bytes, specialization) = (Vec::new(), job.specialization(kernel)?);
     for (spec, loaded) in job.buffers.iter().zip(buffers).filter(|(spec, _)| spec.is_tensor) {
         let Some(slot) = loaded.slot else { continue };
         kernel
             .variables_at(slot.descriptor)
-            .try_for_each(|it| check_fit(spec, &loaded.contents, it))?;
+            .try_for_each(|it| check_fit(spec, &loaded.contents, it, &specialization))?;
         let (offset, shape) = (bytes.len() as u64, &loaded.contents.shape);
         bytes.extend(
             shape.iter().flat_map(|&size| u32::try_from(size).unwrap_or(u32::MAX).to_ne_bytes()),
@@ -62,10 +63,16 @@ pub fn shapes(
     (!bytes.is_empty()).then(|| Buffer::copy_of(&bytes)).transpose()
 }
 
-fn check_fit(spec: &BufferSpec, contents: &Contents, variable: &Variable) -> Result<()> {
+fn check_fit(
+    spec: &BufferSpec,
+    contents: &Contents,
+    variable: &Variable,
+    specialization: &Specialization,
+) -> Result<()> {
     let (Some(tensor), true) = (variable.tensor, variable.is_used) else { return Ok(()) };
     let (origin, rank) = (&spec.initial.origin, contents.shape.len());
-    if let Some(declared) = tensor.rank.filter(|&declared| declared as usize != rank) {
+    if let Some(declared) = tensor.rank(specialization).filter(|&declared| declared != rank as i128)
+    {
         let shape = &contents.shape;
         return Err(origin.error(format!(
             "the kernel's tensor has {declared} dimensions, but this is of shape {shape:?}"

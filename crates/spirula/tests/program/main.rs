@@ -4,6 +4,7 @@ mod assembly;
 mod compile;
 mod docs;
 mod environment;
+mod examples;
 mod flags;
 mod glsl;
 mod info;
@@ -13,6 +14,7 @@ mod run;
 mod scripts;
 #[cfg(unix)]
 mod stopping;
+mod tensors;
 mod validation;
 
 use std::fs;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use bytemuck::cast_slice;
 use spirula_base::Result;
+use spirula_glsl::{Options, Target};
 use spirula_ir::{Descriptor, Module, SpecValue, Specialization};
 use spirula_runtime::{Address, Buffer, Control, Dispatch, Engine, Kernel, Memory, View};
 
@@ -19,7 +20,7 @@ pub fn address(buffer: usize) -> u64 {
 #[derive(Clone)]
 pub struct Test {
     source: Source,
-    /// Takes the place of `source`.
+    /// Takes the place of `source`: assembly, or GLSL.
     module: Option<String>,
     specialization: Specialization,
     groups: [u32; 3],
@@ -142,8 +143,7 @@ impl Test {
         let invocations = self.groups[0] * self.source.workgroup_size.iter().product::<u32>();
         let (text, column_count) = self.source.complete(invocations);
         let text = self.module.clone().unwrap_or(text);
-        let spirv = spirula_spirv::Module::assemble("test.spvasm", text)?;
-        let kernel = Kernel { module: Module::import(&spirv)?, spirv: None };
+        let kernel = Kernel { module: read(text)?, spirv: None };
         let pipeline = engine.compile(&kernel, &self.specialization)?;
 
         let room = |words: u64| Buffer::zeroed(u64::from(invocations) * words * 8);
@@ -219,6 +219,14 @@ impl Outcomes {
             check(outcome);
         }
     }
+}
+
+fn read(text: String) -> Result<Module> {
+    if text.starts_with("#version") {
+        let options = Options { target: Target::vulkan(3), ..Options::default() };
+        return Ok(spirula_glsl::compile("test.comp", text.as_bytes(), &options)?.module);
+    }
+    Module::import(&spirula_spirv::Module::assemble("test.spvasm", text)?)
 }
 
 fn bytes(words: impl IntoIterator<Item = u32>) -> Vec<u8> {

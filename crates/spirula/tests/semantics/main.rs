@@ -8,6 +8,7 @@ mod control;
 mod descriptors;
 mod engines;
 mod exchanges;
+mod extensions;
 mod fast_paths;
 mod harness;
 mod host;
