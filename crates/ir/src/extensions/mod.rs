@@ -6,6 +6,7 @@
 //! checked as far as that needs, and the verifier checks what comes of them.
 //! `docs/extensions.md` gives the choices made.
 
+pub(crate) mod demands;
 mod flow;
 mod instance;
 mod matrix;

@@ -59,6 +59,10 @@ impl Program {
     pub fn new(module: &Module, choices: &Specialization) -> Result<Self> {
         let subgroup_size = choices.subgroup_size.unwrap_or(Self::DEFAULT_SUBGROUP_SIZE);
         Self::check_subgroup_size(subgroup_size)?;
+        let entry = module
+            .entry_point(choices.entry.as_deref())
+            .map_err(|error| error.at(module.file()))?;
+        extensions::demands::check(module, entry.function)?;
         let specialized = module.specialize(choices)?;
         Self::prepare(specialized, subgroup_size).map_err(|error| error.at(module.file()))
     }
