@@ -15,7 +15,7 @@ fn refuses(value: usize, body: &str, phrase: &str) {
         #define KEEP(m) coopMatStore(m, data, 0, 8, 0)";
     (Shader::new(subgroups(2, 8), body).declaring(declarations).constants(&[value]))
         .writes("data", F32, &[0.0; 64])
-        .is_refused(phrase);
+        .expect_refusal(phrase);
 }
 
 #[test]

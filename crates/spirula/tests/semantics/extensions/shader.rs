@@ -197,7 +197,7 @@ impl Shader {
 
     /// Every engine must refuse the kernel with an error that has this phrase.
     #[track_caller]
-    pub fn is_refused(self, phrase: &str) {
+    pub fn expect_refusal(self, phrase: &str) {
         for (name, engine) in &*ENGINES {
             let Err(error) = self.test().run_on(&**engine, &Control::default()) else {
                 panic!("{name} ran\n{}", self.body);

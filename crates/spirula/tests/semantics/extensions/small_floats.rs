@@ -53,7 +53,7 @@ fn every_pattern_has_its_value() {
 
 #[test]
 fn float8_rounds_to_nearest_even() {
-    let formats: [(_, fn(usize) -> f64, _); 2] = [(E4M3, e4m3, 126), (E5M2, e5m2, 123)];
+    let formats = [(E4M3, e4m3 as fn(usize) -> f64, 126), (E5M2, e5m2, 123)];
     for (t, decode, largest) in formats {
         // Just below, at and just above the middle between each value and the next.
         let low = |id: usize| id / 128 * 128 + id % 128 % largest;
