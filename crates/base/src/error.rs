@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -217,18 +217,25 @@ impl Error {
 
     /// The full report, with the offending line underlined.
     pub fn render(&self, color: bool) -> String {
-        let reports: Vec<_> = self.all().map(|each| each.report(Level::ERROR, color)).collect();
+        let reports: Vec<_> =
+            self.all().map(|each| each.report(Level::ERROR, None, color)).collect();
         reports.join("\n\n")
     }
 
     /// The report of something that did not stop the work.
     pub fn render_as_warning(&self, color: bool) -> String {
-        self.report(Level::WARNING, color)
+        self.report(Level::WARNING, None, color)
     }
 
-    fn report(&self, level: Level<'static>, color: bool) -> String {
+    /// A report whose heading has a code, as `error[race]` does.
+    pub fn render_with_code(&self, is_warning: bool, code: &str, color: bool) -> String {
+        self.report(if is_warning { Level::WARNING } else { Level::ERROR }, Some(code), color)
+    }
+
+    fn report(&self, level: Level<'static>, code: Option<&str>, color: bool) -> String {
         let Details { message, place, notes, help, related, .. } = &*self.0;
-        let title = Group::with_title(level.primary_title(message));
+        let title =
+            Group::with_title(code.into_iter().fold(level.primary_title(message), Title::id));
         let main = (place.iter().fold(title, |group, place| place.show(group)))
             .elements(notes.iter().map(|note| Level::NOTE.message(note)))
             .elements(help.iter().map(|help| Level::HELP.message(help)));

@@ -8,6 +8,7 @@ mod buffer;
 mod control;
 mod dispatch;
 mod engine;
+mod finding;
 mod interface;
 #[allow(unsafe_code)]
 mod memory;
@@ -18,6 +19,7 @@ pub use buffer::Buffer;
 pub use control::Control;
 pub use dispatch::{Address, Dispatch, View};
 pub use engine::{Engine, Kernel, Pipeline, Timing};
+pub use finding::{Finding, FindingKind, Invocation, Severity};
 pub use interface::{Binding, Bound, Interface};
 pub use memory::Memory;
 pub use workers::Workers;
