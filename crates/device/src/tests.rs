@@ -93,7 +93,7 @@ fn a_kernel_past_the_device_is_refused() {
 
 #[test]
 fn a_kernel_with_no_words_of_its_own_is_exported() {
-    let flat = spirula_spirv::Module::assemble("k.spvasm", &LIST.replace("BODY", "")).unwrap();
+    let flat = spirula_spirv::Module::assemble("k.spvasm", LIST.replace("BODY", "")).unwrap();
     let kernel = Kernel { module: Module::import(&flat).unwrap(), spirv: None };
     let needs = Needs::of(&kernel, &Specialization::default()).unwrap();
     assert!(needs.capabilities.contains(&Capability::PhysicalStorageBufferAddresses));
