@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use spirula_base::{Error, IndexVec, Result};
+use spirula_ir::Specialization;
 use spirula_runtime::{self as runtime, Address, Buffer as Bytes, Control, Dispatch, Engine};
 use spirula_runtime::{Interface, Memory, Timing, View};
 
@@ -52,11 +53,16 @@ const FAILURES_SHOWN: usize = 20;
 impl Script {
     /// `subgroup_size` is for the pipelines that require none.
     pub fn prepare(&self, engine: &dyn Engine, subgroup_size: Option<u32>) -> Result<Prepared<'_>> {
+        self.prepare_as(engine, &Specialization { subgroup_size, ..Specialization::default() })
+    }
+
+    /// As [`Self::prepare`], with the subgroup size and the matrix assignment of `device`.
+    pub fn prepare_as(&self, engine: &dyn Engine, device: &Specialization) -> Result<Prepared<'_>> {
         let (start, mut used) = (Instant::now(), BTreeSet::new());
         used_pipelines(&self.commands, &mut used);
         let compile = |(id, stage): (PipelineId, &Stage)| {
             let compiled = || {
-                let (kernel, choices) = shader::kernel(self, stage, subgroup_size)?;
+                let (kernel, choices) = shader::kernel(self, stage, device)?;
                 let push = Interface::of(&kernel.module.specialize(&choices)?)?.push;
                 let push_size = push.map_or(0, |(size, _)| size as usize);
                 Ok(Compiled { pipeline: engine.compile(&kernel, &choices)?, push_size })

@@ -14,7 +14,7 @@ use crate::script::{Language, Script, Shader, Source, Stage};
 pub(crate) fn kernel(
     script: &Script,
     stage: &Stage,
-    subgroup_size: Option<u32>,
+    device: &Specialization,
 ) -> Result<(Kernel, Specialization)> {
     let shader = &script.shaders[stage.shader];
     let mut kernel = compile(script, shader).map_err(|error| script.blame(error, shader.at))?;
@@ -24,7 +24,8 @@ pub(crate) fn kernel(
     let choices = Specialization {
         entry: Some(entry),
         constants: constants.collect::<Result<_>>()?,
-        subgroup_size: stage.subgroup_size.or(subgroup_size),
+        subgroup_size: stage.subgroup_size.or(device.subgroup_size),
+        assignment: device.assignment.clone(),
     };
     if stage.clamps_indices {
         let mut module = kernel.module.specialize(&choices)?;

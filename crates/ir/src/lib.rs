@@ -40,7 +40,7 @@ mod verify;
 
 pub use builder::{Builder, Suspended, replace_operations};
 pub use constant::{Constant, ConstantId, ConstantKind, Constants};
-pub use extensions::DeclaredTensor;
+pub use extensions::{AssignmentRule, CellBit, DeclaredTensor};
 pub use function::{
     Case, Exit, Function, Hint, Instruction, Kind, Label, Local, Locals, Operation, Region, Value,
     Values,

@@ -61,6 +61,7 @@ impl Case {
             entry: None,
             constants: constants.collect(),
             subgroup_size: self.subgroup_size,
+            assignment: Vec::new(),
         };
         let buffers = self.buffers.iter().map(|bytes| Buffer::copy_of(bytes));
         let mut buffers = buffers.collect::<Result<Vec<_>>>()?;

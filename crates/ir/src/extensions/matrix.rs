@@ -2,11 +2,13 @@
 //!
 //! Elements are dealt out in turn, row by row, so that neighbouring lanes touch neighbouring
 //! memory. A B matrix is dealt in short runs down its columns instead: it is as often stored by
-//! columns as by rows, and a run is then one load.
+//! columns as by rows, and a run is then one load. A device profile may ask for
+//! [another assignment](super::assignment).
 
 use spirula_base::{Error, Result};
 use spirula_spirv::{CooperativeMatrixUse as Use, MemorySemantics, Opcode, Scope, StorageClass};
 
+use super::assignment::{AssignmentRule, Permutation};
 use super::instance::Instance;
 use super::types::Declaration;
 use crate::expand::{Expr, Site, Target, input};
@@ -30,6 +32,8 @@ pub struct Matrix {
     pub run: u32,
     /// The most elements that an invocation has. Some may have fewer.
     pub length: u32,
+    /// Takes the place of dealing in turn.
+    pub permutation: Option<Permutation>,
 }
 
 /// Where an element is in its matrix.
@@ -59,7 +63,27 @@ impl Matrix {
         let longest = if is_b { (elements as u32 / owners).clamp(1, LONGEST_RUN) } else { 1 };
         let run = 1 << longest.ilog2().min(rows.trailing_zeros());
         let length = (elements as u32 / run).div_ceil(owners) * run;
-        Ok(Self { element, scalar, rows, columns, usage, scope, owners, run, length })
+        Ok(Self {
+            element,
+            scalar,
+            rows,
+            columns,
+            usage,
+            scope,
+            owners,
+            run,
+            length,
+            permutation: None,
+        })
+    }
+
+    pub fn assigned_by(self, rules: &[AssignmentRule]) -> Self {
+        match Permutation::of(self, rules) {
+            None => self,
+            permutation => {
+                Self { run: 1, length: self.elements() / self.owners, permutation, ..self }
+            }
+        }
     }
 
     pub fn is_b(self) -> bool {
@@ -82,7 +106,11 @@ impl Matrix {
     /// Where this invocation's element `index` is. Its row is past the last if there is none.
     pub fn cell(self, index: Expr) -> Cell {
         let Self { owners, columns, run, .. } = self;
-        let (owner, turn) = (self.owner(index.site), index / run);
+        let owner = self.owner(index.site);
+        if let Some(permutation) = self.permutation {
+            return permutation.cell(self, owner, index);
+        }
+        let turn = index / run;
         // The first two keep the owner apart from the index, so that lanes have known steps.
         let (band, column) = if owners % columns == 0 {
             (owner / columns + turn * (owners / columns), owner % columns)
@@ -199,6 +227,17 @@ impl<'e> Instance<'e> {
         let own = site.expr(Value::Global(global)).as_array_with_stride(byte, bytes).at(scope);
         starts
             .map(|(element, start)| own.as_array_of(byte).at(site.u32(start)).as_array_of(element))
+    }
+
+    /// The elements of a matrix, with the owners that they have in another of its shape.
+    pub fn as_owned_in(&self, other: Matrix, (matrix, value): (Matrix, Expr<'e>)) -> Expr<'e> {
+        if (matrix.run, matrix.permutation) == (other.run, other.permutation) {
+            return value;
+        }
+        self.with_whole((matrix, value), |whole| {
+            Matrix { element: matrix.element, ..other }
+                .tabulate(self.site, |cell, _| whole.at(matrix.offset(cell)).load())
+        })
     }
 
     /// Lets `read` see the whole of a matrix, as an array of its rows.

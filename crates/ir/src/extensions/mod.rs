@@ -6,6 +6,7 @@
 //! checked as far as that needs, and the verifier checks what comes of them.
 //! `docs/extensions.md` gives the choices made.
 
+mod assignment;
 pub(crate) mod demands;
 mod flow;
 mod instance;
@@ -26,6 +27,7 @@ use rustc_hash::FxHashMap;
 use spirula_base::{IndexVec, Result};
 use spirula_spirv::Opcode;
 
+pub use self::assignment::{AssignmentRule, CellBit};
 pub use self::tensor::DeclaredTensor;
 
 use self::instance::Instance;
@@ -112,6 +114,7 @@ pub(crate) fn lower(
     mut module: Module,
     workgroup_size: [u32; 3],
     subgroup_size: u32,
+    assignment: &[AssignmentRule],
 ) -> Result<Module> {
     let mut has_opaque = module.context.types.iter().any(|(_, ty)| matches!(ty, Type::Opaque(_)));
     for function in module.functions.values() {
@@ -121,7 +124,7 @@ pub(crate) fn lower(
         return Ok(module);
     }
     let target = Target { workgroup_size, subgroup_size, ..Target::default() };
-    let translation = Translation::of(&mut module, &target)?;
+    let translation = Translation::of(&mut module, &target, assignment)?;
     let signatures = module.functions.values().map(|function| {
         let parameters =
             function.parameters.iter().map(|&it| translation.ty(function.locals.types[it]));

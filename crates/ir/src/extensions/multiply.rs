@@ -62,6 +62,7 @@ pub fn multiply_add<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     ];
     let c = factor(2, Flag::MatrixCSignedComponentsKHR)?;
     check_shapes(it, [a.matrix, b.matrix, c.matrix], result)?;
+    let c = Factor { value: it.as_owned_in(result, (c.matrix, c.value)), ..c };
     let output = number(result, Flag::MatrixResultSignedComponentsKHR);
     let sum = Number::for_sum_of([a.number, b.number, c.number, output]);
     let saturates = flags.contains(Flag::SaturatingAccumulationKHR) && !sum.is_float();
@@ -72,7 +73,8 @@ pub fn multiply_add<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
         false => convert(addend, c.number, sum),
     };
     let starts: Vec<_> = addends.iter().map(start).collect();
-    let sums = match fits_in_lanes(a.matrix, result) && sum.is_float() {
+    let is_dealt = [a.matrix, b.matrix, result].iter().all(|it| it.permutation.is_none());
+    let sums = match is_dealt && fits_in_lanes(a.matrix, result) && sum.is_float() {
         true => sum_from_lanes([a, b], result, sum, starts),
         false => sum_from_memory(it, [a, b], result, sum, &starts),
     };

@@ -99,13 +99,12 @@ fn redeal<'e>(it: &Instance<'e>, result: Matrix) -> Result<Expr<'e>> {
         if transposes { (source.columns, source.rows) } else { (source.rows, source.columns) };
     it.require(shape == (result.rows, result.columns), "cannot change the shape of a matrix")?;
     it.require(source.scope == result.scope, "cannot change the scope of a matrix")?;
-    if !transposes && source.run == result.run {
-        return Ok(value);
+    if !transposes {
+        return Ok(it.as_owned_in(result, (source, value)));
     }
     Ok(it.with_whole((source, value), |whole| {
         Matrix { element: source.element, ..result }.tabulate(it.site, |cell, _| {
-            let from = if transposes { Cell { row: cell.column, column: cell.row } } else { cell };
-            whole.at(source.offset(from)).load()
+            whole.at(source.offset(Cell { row: cell.column, column: cell.row })).load()
         })
     }))
 }

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_base::{Error, IndexVec, Result};
 use spirula_spirv::{Opcode, StorageClass};
 
+use super::AssignmentRule;
 use super::matrix::Matrix;
 use super::tensor::{self, TensorType, TensorVariable};
 use super::tensor_layout::{LayoutType, ViewType};
@@ -35,6 +36,7 @@ pub struct Translation {
     pub special: FxHashMap<TypeId, Special>,
     pub declared_globals: IndexVec<GlobalId, TypeId>,
     pub tensors: Vec<TensorVariable>,
+    assignment: Vec<AssignmentRule>,
 }
 
 /// The operands of an opaque type.
@@ -45,13 +47,14 @@ pub struct Declaration<'a> {
 
 impl Translation {
     /// Changes the module's structs and globals, and leaves its functions to the caller.
-    pub fn of(module: &mut Module, target: &Target) -> Result<Self> {
+    pub fn of(module: &mut Module, target: &Target, assignment: &[AssignmentRule]) -> Result<Self> {
         let mut reach = Reach::new(&module.context);
         module.functions.values().try_for_each(|function| reach.add_function(function))?;
         let items: Vec<_> = reach.items().collect();
         let context = &mut module.context;
         let declared_globals = context.globals.values().map(|global| global.ty).collect();
-        let mut this = Self { declared_globals, ..Self::default() };
+        let mut this =
+            Self { declared_globals, assignment: assignment.to_vec(), ..Self::default() };
         for (item, location) in items {
             let added = match item {
                 Item::Type(ty) => this.add_type(context, ty, target),
@@ -112,7 +115,8 @@ impl Translation {
                 members.iter_mut().for_each(|member| member.ty = self.ty(member.ty));
             }
             Type::Opaque(opaque) => {
-                let Some((twin, special)) = translate(context, opaque, target)? else {
+                let Some((twin, special)) = translate(context, opaque, target, &self.assignment)?
+                else {
                     return Ok(());
                 };
                 self.special.extend(special.map(|special| (id, special)));
@@ -205,11 +209,12 @@ fn translate(
     context: &mut Context,
     opaque: &Opaque,
     target: &Target,
+    assignment: &[AssignmentRule],
 ) -> Result<Option<(Type, Option<Special>)>> {
     let declaration = Declaration { context, opaque };
     let (special, word_count) = match opaque.opcode {
         Opcode::TypeCooperativeMatrixKHR | Opcode::TypeCooperativeMatrixNV => {
-            let matrix = Matrix::new(&declaration, target)?;
+            let matrix = Matrix::new(&declaration, target)?.assigned_by(assignment);
             let ty = Type::Vector { element: matrix.element, count: Size::Fixed(matrix.length) };
             return Ok(Some((ty, Some(Special::Matrix(matrix)))));
         }

@@ -8,7 +8,10 @@ use std::ops::RangeInclusive;
 
 use spirula_base::{Error, Result};
 
-use crate::{Context, Function, FunctionId, Instruction, Module, Size, expand, extensions, limits};
+use crate::{
+    AssignmentRule, Context, Function, FunctionId, Instruction, Module, Size, expand, extensions,
+    limits,
+};
 
 /// The value that the host gives a specialization constant. It takes the constant's own type.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +29,8 @@ pub struct Specialization {
     pub constants: BTreeMap<u32, SpecValue>,
     /// If left out, the engine's own.
     pub subgroup_size: Option<u32>,
+    /// How a CPU engine gives out the elements of cooperative matrices, where not by default.
+    pub assignment: Vec<AssignmentRule>,
 }
 
 /// A verified module with one entry point, in which
@@ -64,10 +69,11 @@ impl Program {
             .map_err(|error| error.at(module.file()))?;
         extensions::demands::check(module, entry.function)?;
         let specialized = module.specialize(choices)?;
-        Self::prepare(specialized, subgroup_size).map_err(|error| error.at(module.file()))
+        Self::prepare(specialized, subgroup_size, &choices.assignment)
+            .map_err(|error| error.at(module.file()))
     }
 
-    fn prepare(module: Module, subgroup_size: u32) -> Result<Self> {
+    fn prepare(module: Module, subgroup_size: u32, assignment: &[AssignmentRule]) -> Result<Self> {
         let entry = &module.entry_points[0];
         let Some([Size::Fixed(x), Size::Fixed(y), Size::Fixed(z)]) = entry.workgroup_size else {
             return Err(Error::invalid(format!("`{}` has no workgroup size", entry.name))
@@ -78,7 +84,7 @@ impl Program {
         limits::INVOCATIONS.check(invocations).map_err(|error| {
             error.with_note(format!("the workgroup size of `{}` is {x} x {y} x {z}", entry.name))
         })?;
-        let mut module = extensions::lower(module, workgroup_size, subgroup_size)?;
+        let mut module = extensions::lower(module, workgroup_size, subgroup_size, assignment)?;
         let (entry, facts) = (module.entry_points[0].clone(), module.verified()?);
         support::check(&module, &facts)?;
         measure::check(&module, &facts, workgroup_size)?;

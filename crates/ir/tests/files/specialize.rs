@@ -22,7 +22,7 @@ const KERNEL: &str = r#"
 
 fn specialize(entry: Option<&str>, constants: &[(u32, SpecValue)]) -> Result<Module> {
     let (entry, constants) = (entry.map(str::to_owned), constants.iter().copied().collect());
-    parse(KERNEL).specialize(&Specialization { entry, constants, subgroup_size: None })
+    parse(KERNEL).specialize(&Specialization { entry, constants, ..Default::default() })
 }
 
 fn expected(n: u32, length: u32, scale: &str) -> String {
