@@ -8,8 +8,10 @@ mod error;
 mod float;
 mod index;
 mod source;
+mod suggest;
 
 pub use error::{Error, ErrorKind, Place, Result};
 pub use float::{Encoding, FloatFormat};
 pub use index::{Index, IndexVec};
 pub use source::{Location, Source, SourceId, SourceKind, Sources};
+pub use suggest::unknown;

@@ -105,9 +105,9 @@ struct Structure {
 /// What a device has, in the form that enables it.
 #[derive(Default)]
 pub struct Features {
-    core: vk::PhysicalDeviceFeatures,
-    v11: vk::PhysicalDeviceVulkan11Features<'static>,
-    v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    pub core: vk::PhysicalDeviceFeatures,
+    pub v11: vk::PhysicalDeviceVulkan11Features<'static>,
+    pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
     extensions: Vec<(&'static Extension, Structure)>,
     /// Those of the extensions that the device's version does not include.
     pub names: Vec<&'static CStr>,

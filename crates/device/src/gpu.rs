@@ -10,7 +10,7 @@ use std::time::Duration;
 use ash::prelude::VkResult;
 use ash::vk;
 use spirula_base::{Error, Result};
-use spirula_runtime::{Control, Timing};
+use spirula_runtime::{Control, Profile, Timing};
 
 use crate::features::Features;
 use crate::instance::{Instance, VULKAN_1_4};
@@ -23,6 +23,7 @@ pub struct Gpu {
     pub device: ash::Device,
     pub support: Support,
     pub memory: vk::PhysicalDeviceMemoryProperties,
+    physical: vk::PhysicalDevice,
     family: u32,
     queue: Mutex<vk::Queue>,
     /// Vulkan cannot stop a kernel. After a cancellation the device may run for ever, so nothing
@@ -84,7 +85,11 @@ impl Gpu {
         // SAFETY: this queue was asked for above.
         let queue = Mutex::new(unsafe { device.get_device_queue(family, 0) });
         let (abandoned, instance) = (AtomicBool::new(false), ManuallyDrop::new(instance));
-        Ok(Self { device, support, memory, family, queue, abandoned, instance })
+        Ok(Self { device, support, memory, physical, family, queue, abandoned, instance })
+    }
+
+    pub fn profile(&self) -> Result<Profile> {
+        crate::profile::of(&self.instance.0, self.physical)
     }
 
     /// # Safety

@@ -22,6 +22,10 @@ static LOADER: LazyLock<Result<ash::Entry>> = LazyLock::new(|| {
     })
 });
 
+pub fn loader() -> Result<&'static ash::Entry> {
+    LOADER.as_ref().map_err(Error::clone)
+}
+
 pub struct Instance(pub ash::Instance);
 
 /// What the choice of a device goes by.
@@ -34,7 +38,7 @@ struct Candidate {
 
 impl Instance {
     pub fn new() -> Result<Self> {
-        let loader = LOADER.as_ref().map_err(Error::clone)?;
+        let loader = loader()?;
         // SAFETY: the call takes no handles.
         let offered = unsafe { loader.enumerate_instance_extension_properties(None) }
             .attempt("list the loader's extensions")?;

@@ -12,6 +12,7 @@ mod instance;
 mod memory;
 mod needs;
 mod pipeline;
+mod profile;
 mod support;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ use std::sync::Arc;
 
 use spirula_base::Result;
 use spirula_ir::Specialization;
-use spirula_runtime::{Engine, Kernel, Pipeline};
+use spirula_runtime::{Engine, Kernel, Pipeline, Profile};
 
 use crate::gpu::Gpu;
 use crate::needs::Needs;
@@ -38,6 +39,11 @@ impl Device {
     /// The name that the driver gives the device.
     pub fn description(&self) -> &str {
         &self.0.support.name
+    }
+
+    /// What the device reports, for a CPU engine to imitate.
+    pub fn profile(&self) -> Result<Profile> {
+        self.0.profile()
     }
 }
 

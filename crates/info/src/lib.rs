@@ -1,4 +1,5 @@
-//! What a kernel needs, reads and writes: the facts behind `spirula info`.
+//! What a kernel needs, reads and writes: the facts behind `spirula info`, and whether a device
+//! profile has them.
 //!
 //! A module need not be runnable to be described. Of a graphics module, or of one whose functions
 //! the IR cannot hold, only the declarations are read, and a warning says so.
@@ -8,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod constants;
+mod fit;
 mod layout;
 mod matrices;
 mod resources;
@@ -21,6 +23,7 @@ use spirula_job::{Job, Reflection};
 use spirula_spirv::{self as spirv, Capability, ExecutionModel, Opcode};
 
 pub use self::constants::Constant;
+pub use self::fit::Fit;
 pub use self::layout::{Member, Struct};
 pub use self::matrices::{Matrix, MultiplyAdd};
 pub use self::resources::{Access, Binding, Block};
@@ -85,9 +88,6 @@ impl Info {
 
         let usage = has_code.then(|| Usage::of(&module, roots.iter().copied()));
         let mut names = layout::Names::new(&module.context, &layouts);
-        let capabilities =
-            all(spirv, Opcode::Capability).map(|it| Capability(it.operand_words()[0]));
-        let extensions: Vec<_> = all(spirv, Opcode::Extension).map(text).collect();
         Ok(Self {
             spirv_version: spirv.version().to_string(),
             generator: spirv.header().generator_name().filter(|_| spirv.header().generator != 0),
@@ -99,9 +99,9 @@ impl Info {
             spec_constants,
             matrices: matrices::types(&module.context),
             multiply_adds: matrices::multiply_adds(&module, roots.into_iter())?,
-            vulkan: Vulkan::of(spirv, capabilities.clone(), &extensions),
-            capabilities: capabilities.map(|capability| capability.to_string()).collect(),
-            extensions,
+            vulkan: Vulkan::of(spirv),
+            capabilities: capabilities(spirv).map(|capability| capability.to_string()).collect(),
+            extensions: extensions(spirv).collect(),
             warnings,
         })
     }
@@ -162,6 +162,14 @@ fn all(
     opcode: Opcode,
 ) -> impl Iterator<Item = spirv::Instruction<'_>> + Clone {
     spirv.instructions().filter(move |instruction| instruction.opcode() == opcode)
+}
+
+fn capabilities(spirv: &spirv::Module) -> impl Iterator<Item = Capability> {
+    all(spirv, Opcode::Capability).map(|it| Capability(it.operand_words()[0]))
+}
+
+fn extensions(spirv: &spirv::Module) -> impl Iterator<Item = String> {
+    all(spirv, Opcode::Extension).map(text)
 }
 
 fn text(instruction: spirv::Instruction) -> String {

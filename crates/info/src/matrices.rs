@@ -34,7 +34,7 @@ pub struct MultiplyAdd {
     pub saturating: bool,
 }
 
-fn matrix(context: &Context, ty: TypeId) -> Option<Matrix> {
+pub(crate) fn matrix(context: &Context, ty: TypeId) -> Option<Matrix> {
     let Type::Opaque(opaque) = &context.types[ty] else { return None };
     let (
         Opcode::TypeCooperativeMatrixKHR | Opcode::TypeCooperativeMatrixNV,
@@ -75,7 +75,11 @@ pub(crate) fn multiply_adds(
     Ok(found.into_iter().collect())
 }
 
-fn multiply_add(module: &Module, id: FunctionId, from: &Instruction) -> Option<MultiplyAdd> {
+pub(crate) fn multiply_add(
+    module: &Module,
+    id: FunctionId,
+    from: &Instruction,
+) -> Option<MultiplyAdd> {
     let (context, locals) = (&module.context, &module.functions[id].locals);
     let Kind::Opaque(opaque) = &from.kind else { return None };
     let mask = match (opaque.opcode, opaque.operands.last()?) {

@@ -6,7 +6,9 @@ mod registry;
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
 use serde::Serialize;
+use spirula_runtime::Profile;
 use spirula_spirv::grammar::Class;
 use spirula_spirv::{
     Capability, ExecutionMode, Id, Instruction, Module, NumberType, Opcode, StorageClass,
@@ -59,36 +61,80 @@ const EXTENDED_SUBGROUP_TYPES: Way = way(
 );
 const SPIRV_1_4: Way = way(Need::Nothing, Some(2), Some(("VK_KHR_spirv_1_4", 1)));
 
+/// The oldest minor version of Vulkan for each of SPIR-V.
+const FOR_SPIRV: [u8; 7] = [0, 1, 1, 1, 1, 2, 3];
+
+/// A choice of ways, the most standard first, and the capability that asks for it if one does.
+type Demand = (Option<Capability>, Vec<Way>);
+
+/// What a module asks for, and those of its capabilities and extensions that have no way.
+fn demands(module: &Module) -> (Vec<Demand>, Vec<String>) {
+    let mut demands: Vec<Demand> =
+        beyond_capabilities(module).into_iter().map(|ways| (None, ways)).collect();
+    let mut unavailable = Vec::new();
+    for capability in crate::capabilities(module).collect::<BTreeSet<_>>() {
+        let is_it = |name: &str| {
+            Capability::table().named(name.as_bytes()).map(|it| it.value) == Some(capability.0)
+        };
+        let rows = registry::CAPABILITIES.iter().filter(|(name, _)| is_it(name));
+        match rows.flat_map(|(_, ways)| *ways).copied().collect::<Vec<_>>() {
+            ways if ways.is_empty() => unavailable.push(capability.to_string()),
+            ways => demands.extend(
+                by_use(module, capability, ways).into_iter().map(|ways| (Some(capability), ways)),
+            ),
+        }
+    }
+    for extension in crate::extensions(module) {
+        match registry::EXTENSIONS.iter().find(|(name, _)| *name == extension) {
+            Some((_, ways)) => demands.push((None, ways.to_vec())),
+            None => unavailable.push(extension),
+        }
+    }
+    (demands, unavailable)
+}
+
+/// What a module needs and a profile lacks, each with the capabilities that need it. What the
+/// default profile does not name, no profile says anything about.
+pub(crate) fn unmet(module: &Module, profile: &Profile) -> IndexMap<String, Vec<Capability>> {
+    let mut unmet = IndexMap::<_, Vec<_>>::new();
+    if FOR_SPIRV[usize::from(module.version().minor)] > profile.vulkan.0 {
+        unmet.entry(format!("SPIR-V {}", module.version())).or_default();
+    }
+    for (capability, ways) in demands(module).0 {
+        let known = ways.iter().filter(|way| way.obstacle(Profile::everything()).is_none());
+        let obstacles: Option<Vec<_>> = known.map(|way| way.obstacle(profile)).collect();
+        if let Some(first) = obstacles.into_iter().flatten().next() {
+            unmet.entry(first).or_default().extend(capability);
+        }
+    }
+    unmet
+}
+
+impl Way {
+    /// What a profile lacks of this way.
+    fn obstacle(&self, profile: &Profile) -> Option<String> {
+        let is_there = self.core.is_some_and(|core| core <= profile.vulkan.0)
+            || self.extension.is_some_and(|(name, _)| profile.has_extension(name));
+        match (self.extension, self.needs) {
+            (Some((name, _)), _) if !is_there => Some(name.into()),
+            (None, _) if !is_there => Some(format!("Vulkan 1.{}", self.core?)),
+            (_, Need::Feature(name) | Need::Property(name)) if !profile.has_feature(name) => {
+                Some(name.into())
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Vulkan {
-    pub(crate) fn of(
-        module: &Module,
-        capabilities: impl Iterator<Item = Capability>,
-        extensions: &[String],
-    ) -> Self {
-        let mut vulkan = Self::default();
-        // Each is a choice of ways, the most standard first.
-        let mut demands = beyond_capabilities(module);
-        for capability in capabilities.collect::<BTreeSet<_>>() {
-            let is_it = |name: &str| {
-                Capability::table().named(name.as_bytes()).map(|it| it.value) == Some(capability.0)
-            };
-            let rows = registry::CAPABILITIES.iter().filter(|(name, _)| is_it(name));
-            match rows.flat_map(|(_, ways)| *ways).copied().collect::<Vec<_>>() {
-                ways if ways.is_empty() => vulkan.unavailable.push(capability.to_string()),
-                ways => demands.extend(by_use(module, capability, ways)),
-            }
-        }
-        for extension in extensions {
-            match registry::EXTENSIONS.iter().find(|(name, _)| name == extension) {
-                Some((_, ways)) => demands.push(ways.to_vec()),
-                None => vulkan.unavailable.push(extension.clone()),
-            }
-        }
+    pub(crate) fn of(module: &Module) -> Self {
+        let (demands, unavailable) = demands(module);
+        let mut vulkan = Self { unavailable, ..Self::default() };
         let least = |way: &Way| way.extension.map(|(_, minor)| minor).or(way.core).unwrap_or(0);
-        let for_spirv = [0, 1, 1, 1, 1, 2, 3][usize::from(module.version().minor)];
-        let each = demands.iter().filter_map(|ways| ways.iter().map(least).min());
+        let for_spirv = FOR_SPIRV[usize::from(module.version().minor)];
+        let each = demands.iter().filter_map(|(_, ways)| ways.iter().map(least).min());
         let minor = each.fold(for_spirv, u8::max);
-        for ways in demands {
+        for (_, ways) in demands {
             let is_core = |way: &&Way| way.core.is_some_and(|core| core <= minor);
             let by_extension = || ways.iter().find(|way| least(way) <= minor);
             let Some(way) = ways.iter().find(is_core).or_else(by_extension) else { continue };

@@ -10,7 +10,7 @@ use crate::{Contents, Dtype, Number, Tolerance};
 pub(crate) struct Expected {
     array: Array,
     /// How to read the buffer.
-    read_as: Dtype,
+    pub read_as: Dtype,
     tolerance: Tolerance,
 }
 
@@ -40,6 +40,35 @@ pub struct Difference {
     pub tolerance_used: f64,
 }
 
+/// An element that is not what it is compared with, though it may be within the tolerance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Miss {
+    /// In C order.
+    pub index: u64,
+    pub got: Number,
+    pub want: Number,
+    pub error: f64,
+    pub allowed: f64,
+    /// The error as a share of what is allowed. Above 1 fails.
+    pub tolerance_used: f64,
+}
+
+impl Miss {
+    #[inline]
+    pub(crate) fn of(index: u64, got: Number, want: Number, tolerance: Tolerance) -> Option<Self> {
+        let error = match (got, want) {
+            _ if got == want => return None,
+            (Number::Int(got), Number::Int(want)) => got.abs_diff(want) as f64,
+            _ if got.to_f64().is_nan() && want.to_f64().is_nan() => return None,
+            _ => (got.to_f64() - want.to_f64()).abs(),
+        };
+        let allowed = tolerance.absolute + tolerance.relative * want.to_f64().abs();
+        // `min` turns a NaN into infinity, so that it fails and is the worst.
+        let [error, tolerance_used] = [error, error / allowed].map(|size| size.min(f64::INFINITY));
+        Some(Self { index, got, want, error, allowed, tolerance_used })
+    }
+}
+
 impl Expected {
     /// The buffer's bytes are read as elements of the array's type. But where both hold the same
     /// number of floats, or of integers of different widths, each keeps its type and values count.
@@ -63,7 +92,14 @@ impl Expected {
         Ok(Self { array, read_as, tolerance })
     }
 
-    pub fn compare(&self, buffer: &Contents) -> Result<Comparison> {
+    /// The shape that coordinates are in: that of the array, unless only the buffer has one.
+    pub fn shape<'a>(&'a self, buffer: &'a Contents) -> &'a [u64] {
+        let is_flat = self.array.shape.len() < 2 && self.array.count() == buffer.count();
+        if is_flat { &buffer.shape } else { &self.array.shape }
+    }
+
+    /// `visit` sees each element that is not just what was expected, in no set order.
+    pub fn compare(&self, buffer: &Contents, mut visit: impl FnMut(Miss)) -> Result<Comparison> {
         let (got_type, want_type) = (self.read_as, self.array.dtype);
         let mut result =
             Comparison { count: self.array.count(), mismatches: 0, max_error: 0.0, worst: None };
@@ -80,30 +116,24 @@ impl Expected {
                     false => got_type.encode(want_type.decode(want)).ok(),
                 };
                 if nearest != Some(got) {
-                    self.judge(index, got_type.decode(got), want_type.decode(want), &mut result);
+                    let (got, want) = (got_type.decode(got), want_type.decode(want));
+                    if let Some(miss) = Miss::of(index, got, want, self.tolerance) {
+                        self.count(miss, &mut result);
+                        visit(miss);
+                    }
                 }
             }
             Ok(())
         })?;
         if let Some(worst) = &mut result.worst {
-            let is_flat = self.array.shape.len() < 2 && result.count == buffer.count();
-            let shape = if is_flat { &buffer.shape } else { &self.array.shape };
-            worst.coordinates = coordinates(worst.index, shape);
+            worst.coordinates = coordinates(worst.index, self.shape(buffer));
         }
         Ok(result)
     }
 
     #[inline]
-    fn judge(&self, index: u64, got: Number, want: Number, result: &mut Comparison) {
-        let error = match (got, want) {
-            _ if got == want => return,
-            (Number::Int(got), Number::Int(want)) => got.abs_diff(want) as f64,
-            _ if got.to_f64().is_nan() && want.to_f64().is_nan() => return,
-            _ => (got.to_f64() - want.to_f64()).abs(),
-        };
-        let allowed = self.tolerance.absolute + self.tolerance.relative * want.to_f64().abs();
-        // `min` turns a NaN into infinity, so that it fails and is the worst.
-        let [error, tolerance_used] = [error, error / allowed].map(|size| size.min(f64::INFINITY));
+    fn count(&self, miss: Miss, result: &mut Comparison) {
+        let Miss { index, got, want, error, allowed, tolerance_used } = miss;
         result.mismatches += u64::from(tolerance_used > 1.0);
         result.max_error = result.max_error.max(error);
         let is_worse = |than: &Difference| {
@@ -118,7 +148,7 @@ impl Expected {
     }
 }
 
-fn coordinates(index: u64, shape: &[u64]) -> Vec<u64> {
+pub(crate) fn coordinates(index: u64, shape: &[u64]) -> Vec<u64> {
     let at = |axis: usize| index / crate::array::count(&shape[axis + 1..]) % shape[axis];
     (0..shape.len()).map(at).collect()
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use spirula_base::{Error, Result};
 use spirula_ir::{Descriptor, Program, SpecValue, Specialization};
-use spirula_runtime::Address;
+use spirula_runtime::{Address, Profile};
 
 use crate::{Dtype, Given, Number, Reflection};
 
@@ -19,6 +20,8 @@ pub struct Job {
     pub entry: Option<Given<String>>,
     pub groups: Option<[u32; 3]>,
     pub subgroup_size: Option<Given<u32>>,
+    /// The device to imitate. The job's own subgroup size comes before the device's.
+    pub profile: Option<Arc<Profile>>,
     pub push: Vec<Given<Push>>,
     /// By id or by name. A later value replaces an earlier one.
     pub spec: Vec<(Given<String>, Given<SpecValue>)>,
@@ -106,10 +109,16 @@ impl Job {
             kernel.check_constant(id, value.value).map_err(|error| value.origin.locate(error))?;
             Ok((id, value.value))
         });
+        let device = self.profile.as_deref().map(Profile::choices).unwrap_or_default();
         Ok(Specialization {
             entry: self.entry.as_ref().map(|entry| entry.value.clone()),
             constants: constants.collect::<Result<_>>()?,
-            subgroup_size: self.subgroup_size.as_ref().map(|size| size.value),
+            subgroup_size: self
+                .subgroup_size
+                .as_ref()
+                .map(|size| size.value)
+                .or(device.subgroup_size),
+            ..device
         })
     }
 

@@ -10,20 +10,25 @@
 mod array;
 mod compare;
 mod contents;
+mod divergence;
 mod dtype;
 mod fit;
 mod job;
 mod load;
 mod origin;
+mod profile;
 mod push;
 mod read;
 mod reflect;
 mod save;
 
-pub use compare::{Comparison, Difference};
+pub use compare::{Comparison, Difference, Miss};
 pub use contents::Contents;
+pub use divergence::Divergence;
 pub use dtype::{Dtype, Number};
 pub use job::{BufferSpec, Data, Initial, Job, Push, Slot, Tolerance, ViewSpec, split_define};
 pub use load::{Loaded, LoadedBuffer};
-pub use origin::{Given, Origin, file_error, unknown};
+pub use origin::{Given, Origin, file_error};
+pub use profile::find_profile;
 pub use reflect::Reflection;
+pub use spirula_base::unknown;

@@ -1,4 +1,4 @@
-//! What every engine shares: memory, dispatches, worker threads and the [`Engine`] trait.
+//! What every engine shares: memory, dispatches, device profiles, worker threads and the [`Engine`] trait.
 //!
 //! This crate runs nothing itself. Its only `unsafe` code is in [`Memory`].
 
@@ -13,6 +13,7 @@ mod interface;
 #[allow(unsafe_code)]
 mod memory;
 pub mod printf;
+pub mod profile;
 mod workers;
 
 pub use buffer::Buffer;
@@ -22,4 +23,5 @@ pub use engine::{Engine, Kernel, Pipeline, Timing};
 pub use finding::{Finding, FindingKind, Invocation, Severity};
 pub use interface::{Binding, Bound, Interface};
 pub use memory::Memory;
+pub use profile::Profile;
 pub use workers::Workers;

@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use spirula_info::Fit;
 use spirula_job::{Loaded, Reflection};
 use spirula_runtime::Pipeline;
 
-use crate::{Compiler, Control, Engine, Error, Kernel, Report, Result};
+use crate::{Compiler, Control, Engine, Error, Kernel, Profile, Report, Result};
 
 /// A job file: one dispatch of a kernel, with its data and the results that are expected.
 #[derive(Clone, Debug)]
@@ -31,6 +32,13 @@ impl Job {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let facts = spirula_job::Job::read(path.as_ref()).map_err(Error)?;
         Self::with_kernel(facts, Compiler::for_kernels()).map_err(Error)
+    }
+
+    /// Makes the CPU engines imitate a device. A subgroup size in the job file comes before its own.
+    #[must_use]
+    pub fn profile(mut self, profile: &Profile) -> Self {
+        self.facts.profile = Some(profile.0.clone());
+        self
     }
 
     /// Runs the job, and compares the buffers with what is expected of them.
@@ -81,6 +89,15 @@ impl Job {
         pipeline.prepare(&loaded.dispatch()?).map_err(|error| self.explain(error))?;
         compile_time += start.elapsed();
         Ok(Prepared { pipeline, loaded, compile_time })
+    }
+
+    /// What the job's profile lacks, and which of its limits the job passes.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub(crate) fn fit(&self, loaded: &mut Loaded) -> spirula_base::Result<Fit> {
+        let profile = self.facts.profile.as_deref();
+        let profile = profile.unwrap_or_else(|| spirula_runtime::Profile::everything());
+        let choices = self.facts.specialization(&self.reflection)?;
+        Fit::of(&self.kernel.0, &choices, &loaded.dispatch()?, profile)
     }
 
     pub(crate) fn dispatch(

@@ -54,6 +54,7 @@ mod job;
 mod kernel;
 mod pipeline;
 mod preview;
+mod profile;
 mod report;
 mod scalar;
 
@@ -65,6 +66,7 @@ pub use error::{Error, Result};
 pub use job::Job;
 pub use kernel::Kernel;
 pub use pipeline::{Pipeline, Specialization};
+pub use profile::Profile;
 pub use report::Report;
 pub use scalar::{Constant, Scalar};
 pub use spirula_base::ErrorKind;

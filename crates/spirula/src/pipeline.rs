@@ -4,7 +4,7 @@ use std::fmt;
 
 use spirula_job::Reflection;
 
-use crate::{Constant, Control, Dispatch, Engine, Error, Kernel, Result};
+use crate::{Constant, Control, Dispatch, Engine, Error, Kernel, Profile, Result};
 
 /// The choices that turn a [`Kernel`] into a [`Pipeline`].
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,15 @@ impl Specialization {
     /// Sets the subgroup size: a power of two from 4 to 128. On the CPU it is 32 by default.
     pub fn subgroup_size(mut self, size: u32) -> Self {
         self.0.subgroup_size = Some(size);
+        self
+    }
+
+    /// Makes a CPU engine imitate a device: how it gives out the elements of cooperative matrices,
+    /// and its subgroup size unless one is set already.
+    pub fn profile(mut self, profile: &Profile) -> Self {
+        let device = profile.0.choices();
+        self.0.subgroup_size = self.0.subgroup_size.or(device.subgroup_size);
+        self.0.assignment = device.assignment;
         self
     }
 }

@@ -13,7 +13,7 @@ use spirula_runtime::{Address, Buffer, Dispatch, Memory, View};
 
 use self::bind::Bindings;
 use crate::compare::Expected;
-use crate::{Comparison, Contents, Job, Origin, Reflection, Slot, push};
+use crate::{Comparison, Contents, Job, Miss, Origin, Reflection, Slot, Tolerance, push};
 
 /// A job whose buffers are in memory.
 #[derive(Debug)]
@@ -42,7 +42,8 @@ pub struct LoadedBuffer {
     pub contents: Contents,
     /// Whether the kernel may write it.
     pub is_output: bool,
-    expected: Option<Expected>,
+    pub(crate) expected: Option<Expected>,
+    pub(crate) tolerance: Tolerance,
 }
 
 impl Job {
@@ -80,6 +81,7 @@ impl Job {
                 is_output: variables.any(|variable| variable.is_written)
                     || (is_addressed && kernel.writes_addresses),
                 expected: opened.expected,
+                tolerance: spec.tolerance,
             });
             arrays.push(opened.data);
         }
@@ -181,7 +183,17 @@ impl Loaded {
 impl LoadedBuffer {
     /// Compares the buffer as it is now with what is expected of it, if anything is.
     pub fn compare(&self) -> Result<Option<Comparison>> {
-        self.expected.as_ref().map(|expected| expected.compare(&self.contents)).transpose()
+        self.compare_each(|_| {})
+    }
+
+    /// As [`Self::compare`], and shows `visit` each element that is not just what was expected.
+    pub fn compare_each(&self, visit: impl FnMut(Miss)) -> Result<Option<Comparison>> {
+        self.expected.as_ref().map(|expected| expected.compare(&self.contents, visit)).transpose()
+    }
+
+    /// The shape in which it is compared, if anything is expected of it.
+    pub fn expected_shape(&self) -> Option<&[u64]> {
+        Some(self.expected.as_ref()?.shape(&self.contents))
     }
 }
 

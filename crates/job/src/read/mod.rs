@@ -41,17 +41,22 @@ impl Job {
     /// Reads a job file, but none of the files that it names.
     pub fn read(path: &Path) -> Result<Self> {
         let file = Origin::named(path.display());
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(FILE_LIMIT + 1).read_to_end(&mut bytes))
-            .map_err(|error| file_error("read", path, error))?;
-        if bytes.len() as u64 > FILE_LIMIT {
+        let Some(text) = text_of(path)? else {
             let error = Error::unsupported("the job file is past the limit of 8 MiB");
             return Err(file.locate(error).with_help("move long lists into .npy files"));
-        }
-        let document = Document { file, text: encoding_rs::UTF_8.decode(&bytes).0.into() };
+        };
+        let document = Document { file, text: text.into() };
         job(Node::root(&document, &document.parse()?), path)
     }
+}
+
+/// What a text file holds, unless that is past the limit.
+pub(crate) fn text_of(path: &Path) -> Result<Option<String>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(FILE_LIMIT + 1).read_to_end(&mut bytes))
+        .map_err(|error| file_error("read", path, error))?;
+    Ok((bytes.len() as u64 <= FILE_LIMIT).then(|| encoding_rs::UTF_8.decode(&bytes).0.into()))
 }
 
 fn job(root: Node, path: &Path) -> Result<Job> {
@@ -68,6 +73,7 @@ fn job(root: Node, path: &Path) -> Result<Job> {
         entry: table.given("entry", Node::string)?,
         groups: table.get("groups", groups)?,
         subgroup_size: table.given("subgroup_size", Node::integer)?,
+        profile: None,
         push: push.into_iter().flatten().collect(),
         spec: table.get("spec", spec)?.unwrap_or_default(),
         buffers: buffers.chain(tensors).collect::<Result<_>>()?,

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod comparing;
+mod diverging;
 mod reading;
 mod saving;
 

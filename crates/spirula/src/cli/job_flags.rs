@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use spirula_base::{Error, ErrorKind, Place, Result};
-use spirula_job::{BufferSpec, Initial, Job, Origin, Push, Reflection, Slot};
+use spirula_ir::{Program, Specialization};
+use spirula_job::{BufferSpec, Initial, Job, Origin, Push, Reflection, Slot, find_profile};
+use spirula_runtime::Profile;
 
 use super::flag_syntax;
 use super::source_flags::SourceFlags;
@@ -23,7 +25,10 @@ pub struct JobFlags {
     /// How many workgroups to launch: 4, or 4,2,1
     #[arg(long, value_name = "X,Y,Z", value_parser = flag_syntax::groups, help_heading = HEADING)]
     groups: Option<[u32; 3]>,
-    /// A power of two from 4 to 128 [default on the CPU: 32]
+    /// The device to imitate: a name from `spirula profiles`, or a profile's file
+    #[arg(long, value_name = "NAME|FILE", help_heading = HEADING)]
+    pub profile: Option<PathBuf>,
+    /// A power of two from 4 to 128 [default on the CPU: the profile's, or 32]
     #[arg(long, value_name = "N", alias = "subgroup_size", help_heading = HEADING)]
     pub subgroup_size: Option<u32>,
     /// Bind a buffer: 0=x.npy, 1:0=x.bin (set 1), x=x.npy:f32 (converted), 0=1,2,3 or 2=zeros:1024
@@ -80,6 +85,26 @@ impl JobFlags {
         }
     }
 
+    /// The subgroup size and the matrix assignment for an AmberScript file.
+    pub fn script_choices(&self) -> Result<Specialization> {
+        self.subgroup_size.map_or(Ok(()), Program::check_subgroup_size)?;
+        let device = self.read_profile()?.as_ref().map(Profile::choices).unwrap_or_default();
+        Ok(Specialization { subgroup_size: self.subgroup_size.or(device.subgroup_size), ..device })
+    }
+
+    fn read_profile(&self) -> Result<Option<Profile>> {
+        let read = |which: &PathBuf| {
+            let found = match which.as_os_str() == "all" {
+                true => {
+                    Err(Error::usage("only `spirula check` of a job takes every profile at once"))
+                }
+                false => find_profile(which),
+            };
+            found.map_err(|error| flag("profile", which.display()).locate(error))
+        };
+        self.profile.as_ref().map(read).transpose()
+    }
+
     pub fn load(&self) -> Result<crate::Job> {
         let facts = self.facts_before_kernel()?;
         let mut job = crate::Job::with_kernel(facts, self.source.compiler())
@@ -115,6 +140,7 @@ impl JobFlags {
             job.kernel = Some(flag("kernel", path.display()).give(path.clone()));
         }
         choose(&mut job, self.entry.as_ref(), &self.spec)?;
+        job.profile = self.read_profile()?.map(Into::into);
         job.groups = self.groups.or(job.groups);
         job.subgroup_size = self
             .subgroup_size

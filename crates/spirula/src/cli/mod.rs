@@ -4,10 +4,12 @@ mod assemble;
 mod compile;
 mod disassemble;
 mod flag_syntax;
+mod heatmap;
 mod info;
 mod job_flags;
 mod module_file;
 mod output;
+mod profiles;
 mod run;
 mod source_flags;
 mod val;
@@ -50,6 +52,8 @@ enum Command {
     Val(val::Validate),
     /// Say what a kernel needs, reads and writes
     Info(info::Describe),
+    /// List the devices that can be imitated, or print the profile of one
+    Profiles(profiles::Profiles),
 }
 
 impl Command {
@@ -62,6 +66,7 @@ impl Command {
             Self::Dis(command) => command.execute(),
             Self::Val(command) => command.execute(),
             Self::Info(command) => command.execute(),
+            Self::Profiles(command) => command.execute(),
         }
     }
 }

@@ -25,6 +25,22 @@ pub fn json(object: &Value) -> Result<()> {
     print(format!("{object}\n"))
 }
 
+/// Lines with their columns aligned.
+pub fn table<const N: usize>(
+    heading: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    let rows: Vec<_> = [heading.map(str::to_owned)].into_iter().chain(rows).collect();
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &[String; N]| {
+        let cells =
+            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
 /// Writes a line to standard error. If that fails there is nowhere left to say so.
 pub fn remark(line: impl Display) {
     _ = io::stderr().write_all(format!("{line}\n").as_bytes());

@@ -10,10 +10,10 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use spirula_amber::Script;
 use spirula_base::{Error, Result};
-use spirula_ir::Program;
 use spirula_job::{Comparison, LoadedBuffer, Number};
 use spirula_runtime::Timing;
 
+use super::heatmap::HeatmapFlags;
 use super::job_flags::{JobFlags, not_for_scripts};
 use super::watch::{progress_bar, start_counting, watch};
 use super::{STATUSES, WRONG, flag_syntax, output, status_of};
@@ -36,6 +36,8 @@ pub struct Run {
     /// Save the buffers that the kernel may write in this folder, as .npy files
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    heatmap: HeatmapFlags,
     /// Give up after this long
     #[arg(long, value_name = "SECONDS", value_parser = flag_syntax::seconds)]
     timeout: Option<Duration>,
@@ -105,9 +107,16 @@ impl Run {
         let job = self.job.load()?;
         let engine = self.start_engine(shared)?;
         let Prepared { pipeline, mut loaded, compile_time } = job.prepare(&engine)?;
+        if job.facts.profile.is_some() {
+            for finding in job.fit(&mut loaded)?.into_findings() {
+                let place = finding.place.map(|place| format!("{place}: ")).unwrap_or_default();
+                loaded.warnings.push(place + &finding.message);
+            }
+        }
         loaded.warnings.iter().for_each(|warning| shared.bar.suspend(|| output::warning(warning)));
         // A long run should not end in an error that could be seen before it.
         self.out.as_ref().map(|folder| loaded.destinations(folder)).transpose()?;
+        self.heatmap.check(&loaded)?;
         let groups = loaded.dispatch()?.group_count();
         start_counting(&shared.bar, groups.saturating_mul(u64::from(self.repeat) + 1));
 
@@ -115,6 +124,10 @@ impl Run {
         let mut report = Report::new(loaded)?;
         let saved = self.out.as_ref().map(|folder| report.loaded.save(folder)).transpose()?;
         let mut outcome = Outcome::of(&report, engine.inner.name(), &saved.unwrap_or_default());
+        if let Some((text, json)) = self.heatmap.draw(&report)? {
+            outcome.text += &text;
+            outcome.json["heatmap"] = json;
+        }
 
         shared.is_printing.store(false, Ordering::Relaxed);
         let again = |_| job.dispatch(&*pipeline, &mut report.loaded, &shared.control);
@@ -125,10 +138,11 @@ impl Run {
 
     fn work_on_script(&self, path: &Path, shared: &Shared) -> Result<Outcome> {
         self.out.as_ref().map_or(Ok(()), |_| Err(not_for_scripts("out")))?;
-        self.job.subgroup_size.map_or(Ok(()), Program::check_subgroup_size)?;
+        self.heatmap.file.as_ref().map_or(Ok(()), |_| Err(not_for_scripts("heatmap")))?;
+        let choices = self.job.script_choices()?;
         let script = Script::read(path)?;
         let engine = self.start_engine(shared)?.inner;
-        let prepared = script.prepare(&*engine, self.job.subgroup_size)?;
+        let prepared = script.prepare_as(&*engine, &choices)?;
         start_counting(
             &shared.bar,
             script.group_count().saturating_mul(u64::from(self.repeat) + 1),
@@ -149,6 +163,10 @@ impl Run {
             EngineName::Interp => EngineKind::Interpreter,
             EngineName::Vulkan => EngineKind::Vulkan,
         };
+        if kind == EngineKind::Vulkan && self.job.profile.is_some() {
+            return Err(Error::usage("a real device cannot imitate a --profile")
+                .with_help("use a CPU engine, or --subgroup-size alone"));
+        }
         let threads = self.threads.unwrap_or(0) as usize;
         let engine = Engine::with_threads(kind, threads).map_err(|error| error.0)?;
         if let Some(reason) = engine.fallback_reason() {

@@ -37,6 +37,7 @@ fn the_readme_is_true() {
 #[test]
 fn the_manual_is_true() {
     check_page("docs/running.md");
+    check_page("docs/profiles.md");
     check_page("docs/amber.md");
     check_page("docs/compiling.md");
     check_page("docs/spirv-tools.md");

@@ -7,9 +7,11 @@ mod environment;
 mod examples;
 mod flags;
 mod glsl;
+mod heatmap;
 mod info;
 mod library;
 mod mistakes;
+mod profiles;
 mod run;
 mod scripts;
 #[cfg(unix)]

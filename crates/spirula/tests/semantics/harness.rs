@@ -7,7 +7,7 @@ use bytemuck::cast_slice;
 use spirula_base::Result;
 use spirula_glsl::{Options, Target};
 use spirula_ir::{Descriptor, Module, SpecValue, Specialization};
-use spirula_runtime::{Address, Buffer, Control, Dispatch, Engine, Kernel, Memory, View};
+use spirula_runtime::{Address, Buffer, Control, Dispatch, Engine, Kernel, Memory, Profile, View};
 
 use crate::assembly::{REPORT_WORDS, Source};
 use crate::engines::ENGINES;
@@ -88,6 +88,11 @@ impl Test {
 
     pub fn subgroup_size(mut self, size: u32) -> Self {
         self.specialization.subgroup_size = Some(size);
+        self
+    }
+
+    pub fn profile(mut self, name: &str) -> Self {
+        self.specialization.assignment = Profile::named(name).unwrap().choices().assignment;
         self
     }
 

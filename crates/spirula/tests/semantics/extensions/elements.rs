@@ -61,6 +61,17 @@ fn conversions_change_the_type_the_use_or_both() {
 }
 
 #[test]
+fn conversions_move_elements_where_the_assignment_depends_on_the_type() {
+    for teams in [subgroups(2, 32).on("nvidia"), subgroups(1, 16).on("intel")] {
+        let a = I8.random(teams.count() * 16 * 48, 1);
+        let body = "A(int8_t, 16, 48) m; LOAD(m, a, 16, 48); STORE(A(float16_t, 16, 48)(m), wide, 16, 48);
+                    C(int, 16, 48) n; LOAD(n, c, 16, 48); STORE(B(int8_t, 16, 48)(n), narrow, 16, 48);";
+        let shader = Shader::new(teams, body).reads("a", I8, &a).reads("c", I32, &a);
+        shader.writes("wide", F16, &a).writes("narrow", I8, &a).check();
+    }
+}
+
+#[test]
 fn casts_keep_the_bits_and_conversions_can_saturate() {
     for (usage, teams) in with_teams(0, ['B', 'C']) {
         let a = F32.random_in((-900.0, 900.0), teams.count() * 48, 1);

@@ -57,6 +57,17 @@ fn shapes_that_do_not_divide_among_the_invocations() {
 }
 
 #[test]
+fn products_do_not_depend_on_the_assignment() {
+    check_product(subgroups(2, 32).on("nvidia"), [16, 8, 32], [I8, U8, I32]);
+    check_product(subgroups(1, 64).on("amd"), [16, 16, 16], [F16, F16, F32]);
+    check_product(subgroups(2, 16).on("mali"), [4, 4, 4], [F32, F32, F32]);
+    check_product(workgroup(64, 16).on("intel"), [24, 40, 16], [BF16, F16, F16]);
+    // Only A can be shared out equally, and nothing among 24.
+    check_product(subgroups(1, 32).on("apple"), [8, 3, 4], [F16, F16, F32]);
+    check_product(workgroup(24, 8).on("adreno"), [16, 16, 16], [U8, U8, U32]);
+}
+
+#[test]
 fn integers_extend_by_their_sign_and_wrap() {
     let cases = [
         ([16, 16, 32], [I8, I8, I32]),

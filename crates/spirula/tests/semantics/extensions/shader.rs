@@ -34,14 +34,21 @@ pub struct Teams {
     pub workgroup_size: usize,
     pub subgroup_size: usize,
     is_workgroup: bool,
+    /// Whose assignment of elements they have.
+    profile: &'static str,
 }
 
 pub const fn subgroups(count: usize, subgroup_size: usize) -> Teams {
-    Teams { workgroup_size: count * subgroup_size, subgroup_size, is_workgroup: false }
+    Teams {
+        workgroup_size: count * subgroup_size,
+        subgroup_size,
+        is_workgroup: false,
+        profile: "default",
+    }
 }
 
 pub const fn workgroup(workgroup_size: usize, subgroup_size: usize) -> Teams {
-    Teams { workgroup_size, subgroup_size, is_workgroup: true }
+    Teams { workgroup_size, subgroup_size, is_workgroup: true, profile: "default" }
 }
 
 const TEAMS: [Teams; 9] = [
@@ -65,6 +72,10 @@ pub fn with_teams<T>(
 }
 
 impl Teams {
+    pub fn on(self, profile: &'static str) -> Self {
+        Self { profile, ..self }
+    }
+
     pub fn in_workgroup(self) -> usize {
         if self.is_workgroup { 1 } else { self.workgroup_size.div_ceil(self.subgroup_size) }
     }
@@ -164,6 +175,7 @@ impl Shader {
     fn test(&self) -> Test {
         let mut test = Test::module(self.text())
             .groups(GROUPS as u32, 1)
+            .profile(self.teams.profile)
             .subgroup_size(self.teams.subgroup_size as u32);
         for (&value, id) in self.constants.iter().zip(0..) {
             test = test.constant(id, SpecValue::Int(value.into()));

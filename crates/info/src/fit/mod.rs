@@ -1,0 +1,112 @@
+//! Whether a specialized kernel and its dispatch fit a device profile.
+
+mod limits;
+mod matrices;
+mod places;
+
+use spirula_base::Result;
+use spirula_ir::{Module, Specialization};
+use spirula_runtime::{Dispatch, Finding, FindingKind, Interface, Kernel, Profile};
+
+use crate::vulkan;
+
+/// Findings of the kind `limit`.
+#[derive(Clone, Debug, Default)]
+pub struct Fit {
+    /// What the device does not have at all: an extension, a feature, a subgroup size or a matrix
+    /// shape. A host asks for these first, and takes another kernel.
+    pub lacking: Vec<Finding>,
+    /// The limits that are passed.
+    pub exceeded: Vec<Finding>,
+}
+
+/// What is being judged, and against what.
+struct Fitting<'a> {
+    profile: &'a Profile,
+    /// After specialization.
+    module: Module,
+    interface: Interface,
+    workgroup_size: [u32; 3],
+    subgroup_size: u32,
+}
+
+impl Fit {
+    /// It needs no compiled kernel, so it can judge one that is past the engines' own limits.
+    pub fn of(
+        kernel: &Kernel,
+        choices: &Specialization,
+        dispatch: &Dispatch,
+        profile: &Profile,
+    ) -> Result<Self> {
+        let module = kernel.module.specialize(choices)?;
+        let sizes = module.entry_points[0].workgroup_size;
+        let fitting = Fitting {
+            profile,
+            interface: Interface::of(&module)?,
+            workgroup_size: sizes.map_or([1; 3], |sizes| sizes.map(|it| it.fixed().unwrap_or(1))),
+            subgroup_size: choices.subgroup_size.unwrap_or(profile.subgroup_size),
+            module,
+        };
+        let mut lacking = fitting.missing_features(kernel)?;
+        // Without an extension, the shapes that it would have are beside the point.
+        if lacking.is_empty() {
+            lacking = fitting.missing_matrices();
+        }
+        lacking.extend(fitting.missing_subgroup_size());
+        let mut exceeded = fitting.kernel_limits();
+        exceeded.extend(fitting.dispatch_limits(dispatch));
+        Ok(Self { lacking, exceeded })
+    }
+
+    pub fn into_findings(self) -> Vec<Finding> {
+        [self.lacking, self.exceeded].concat()
+    }
+}
+
+impl Fitting<'_> {
+    /// Says that the device lacks `what`.
+    fn lack(&self, what: impl std::fmt::Display, remedy: &str) -> Finding {
+        let message = format!("the kernel needs {what}, which {} lacks", self.device());
+        Finding { place: self.file(), ..Finding::new(FindingKind::Limit, message, remedy) }
+    }
+
+    fn device(&self) -> String {
+        format!("the `{}` profile", self.profile.name)
+    }
+
+    fn invocations(&self) -> u64 {
+        self.workgroup_size.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+    }
+
+    fn missing_features(&self, kernel: &Kernel) -> Result<Vec<Finding>> {
+        if self.profile == Profile::everything() {
+            return Ok(Vec::new());
+        }
+        let spirv = match &kernel.spirv {
+            Some(words) => spirula_spirv::Module::from_words("the kernel", words)?,
+            None => kernel.module.export()?,
+        };
+        let unmet = vulkan::unmet(&spirv, self.profile).into_iter().map(|(what, capabilities)| {
+            let remedy = "give this device a kernel that does without it";
+            let mut finding = self.lack(what, remedy);
+            finding.place = self.first_use_of(&capabilities).or(finding.place);
+            let names: Vec<_> = capabilities.iter().map(ToString::to_string).collect();
+            if !names.is_empty() {
+                finding.notes.push(format!("the module declares {}", names.join(", ")));
+            }
+            finding
+        });
+        Ok(unmet.collect())
+    }
+
+    fn missing_subgroup_size(&self) -> Option<Finding> {
+        let sizes = self.profile.subgroup_sizes.as_ref()?;
+        (!sizes.contains(&self.subgroup_size)).then(|| {
+            let remedy = "make the kernel right at any subgroup size, and require none";
+            let mut finding = self.lack(format!("subgroups of {}", self.subgroup_size), remedy);
+            let sizes: Vec<_> = sizes.iter().map(u32::to_string).collect();
+            finding.notes.push(format!("its subgroups have {} invocations", sizes.join(" or ")));
+            finding
+        })
+    }
+}
