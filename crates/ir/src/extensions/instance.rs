@@ -99,6 +99,17 @@ impl<'e> Instance<'e> {
         }
     }
 
+    /// A pointer of the kernel's, as one to an array of `element`s. No specification says how
+    /// those narrower than a byte would lie there.
+    pub fn array_of(&self, pointer: Expr<'e>, element: TypeId) -> Result<Expr<'e>> {
+        let bits = self.site.scalar_of(element).bits();
+        if bits < 8 {
+            let error = self.mistake(format!("cannot move elements of {bits} bits through memory"));
+            return Err(error.with_help("load bytes, and take the numbers out of them"));
+        }
+        Ok(pointer.as_array_of(element))
+    }
+
     /// The type of the numbers in a scalar, a vector or an array, and how many there are.
     pub fn numbers_in(&self, ty: TypeId) -> Result<(TypeId, u32)> {
         let count = self.site.types().part_count(ty);

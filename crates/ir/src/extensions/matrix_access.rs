@@ -79,7 +79,7 @@ impl<'e> Placement<'e> {
         };
         let is_too_wide = matrix.scalar.bytes() > 4 && order.0 >= PACKED_INTEL.0;
         it.require(!is_too_wide, "cannot lay out elements of more than 4 bytes in this way")?;
-        Ok(Self { matrix, array: pointer.as_array_of(matrix.element), order, stride })
+        Ok(Self { matrix, array: it.array_of(pointer, matrix.element)?, order, stride })
     }
 
     fn locate(&self, Cell { row, column }: Cell<'e>) -> Expr<'e> {
@@ -115,15 +115,21 @@ struct Addressing<'e> {
 
 struct Decoder<'e> {
     function: Callback<'e>,
-    /// A physical pointer to the array of what the function takes a pointer to.
+    /// A physical pointer to the array of what the function takes a pointer to. If that holds only
+    /// a runtime array it takes no room, and this points to the one place where all of them are.
     blocks: Expr<'e>,
+    are_empty: bool,
 }
 
 pub fn load_tensor<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     let (matrix, clipped) = it.matrix(1)?;
     it.require(it.result_matrix()? == matrix, "needs an object of the result's type")?;
     let (addressing, ty) = (Addressing::of(it, matrix)?, matrix.element);
-    let (array, clipped) = (it.pointer(0)?.as_array_of(ty), clipped.in_variable());
+    let array = match addressing.decode {
+        Some(_) => it.pointer(0)?.as_array_of(ty),
+        None => it.array_of(it.pointer(0)?, ty)?,
+    };
+    let clipped = clipped.in_variable();
     let outside = resize(addressing.layout.clamp_value, matrix.scalar.stored());
     let Addressing { layout, view, .. } = &addressing;
     let load_with = |clamp| {
@@ -150,7 +156,7 @@ pub fn load_tensor<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
 pub fn store_tensor<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     let (matrix, value) = it.matrix(1)?;
     let (addressing, array) =
-        (Addressing::of(it, matrix)?, it.pointer(0)?.as_array_of(matrix.element));
+        (Addressing::of(it, matrix)?, it.array_of(it.pointer(0)?, matrix.element)?);
     it.require(addressing.decode.is_none(), "cannot take a decode function")?;
     let Addressing { layout, view, .. } = &addressing;
     let store_with = |clamp| {
@@ -224,8 +230,11 @@ impl<'e> Decoder<'e> {
         }
         let array = site.types().intern(Type::Array { element: block, count: None, stride: None });
         let size = Layouts::new(&site.types()).element(array.into()).0;
-        let blocks = base.as_array_with_stride(block, size.try_into().unwrap_or(u32::MAX));
-        Ok(Self { function, blocks })
+        let blocks = match size {
+            0 => site.emit(Op::PointerCast, function.parameters[0], &[base], &[]),
+            _ => base.as_array_with_stride(block, size.try_into().unwrap_or(u32::MAX)),
+        };
+        Ok(Self { function, blocks, are_empty: size == 0 })
     }
 
     fn call(&self, block: &Block<'e>, within: &[Expr<'e>]) -> Expr<'e> {
@@ -233,7 +242,7 @@ impl<'e> Decoder<'e> {
             construct(block.index.site, self.function.parameters[position], parts.iter().copied())
         };
         self.function.call(&[
-            self.blocks.at(block.index),
+            if self.are_empty { self.blocks } else { self.blocks.at(block.index) },
             array(1, &block.coordinates),
             array(2, within),
         ])

@@ -32,7 +32,7 @@ fn vector_type(it: &Instance, ty: TypeId) -> Result<(TypeId, u32)> {
 /// The array that starts at a pointer and a number of bytes, the operands from `position`.
 fn array_at<'e>(it: &Instance<'e>, position: usize, element: TypeId) -> Result<Expr<'e>> {
     let byte = it.site.types().of(Scalar::I8);
-    Ok(it.pointer(position)?.as_array_of(byte).at(it.index(position + 1)?).as_array_of(element))
+    it.array_of(it.pointer(position)?.as_array_of(byte).at(it.index(position + 1)?), element)
 }
 
 /// What an interpretation operand names, and whether four of those are packed in a word.

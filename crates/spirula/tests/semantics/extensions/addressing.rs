@@ -1,7 +1,7 @@
 //! NVIDIA's tensor layouts, views and decode functions.
 
 use super::model::*;
-use super::shader::{Shader, Teams, with_teams};
+use super::shader::{Shader, Teams, subgroups, with_teams};
 
 const UNDEFINED: usize = 0;
 const CONSTANT: usize = 1;
@@ -352,4 +352,21 @@ fn decode_functions() {
             .reads("source", U8, &bytes)
             .check();
     }
+}
+
+#[test]
+fn a_block_of_only_a_runtime_array_is_at_the_base() {
+    let teams = subgroups(1, 8);
+    let source = F32.random(teams.count() * 32, 1);
+    let body = "C(float, 4, 8) m;
+        tensorLayoutNV<2> rows = setTensorLayoutDimensionNV(createTensorLayoutNV(2), 4, 8);
+        coopMatLoadTensorNV(m, source, TEAM * 32, rows, pick);
+        STORE(m, copy, 4, 8);";
+    let decoder = "layout(buffer_reference, buffer_reference_align = 4) buffer All { float x[]; };
+        float pick(const in All all, const in uint block[2], const in uint inside[2]) {
+            return all.x[block[0] * 8 + block[1]];
+        }";
+    (Shader::new(teams, body).declaring(decoder).reads("source", F32, &source))
+        .writes("copy", F32, &source)
+        .check();
 }

@@ -125,3 +125,33 @@ fn qualcomms_arrays() {
         "more elements than its source",
     );
 }
+
+#[test]
+fn conversions_that_fix_one_constant_differently() {
+    let float_rows = "float x[N]; vectorToCoopmatQCOM(x, a8); KEEP(a8);";
+    let half_rows = "float16_t y[N]; A(float16_t, 8, 16) h; vectorToCoopmatQCOM(y, h); KEEP(h);";
+    let byte_columns = "uint z[8]; coopmatToVectorQCOM(B(int8_t, N, 8)(1), z); data[0] = z[0];";
+    let verdict = |size| format!("makes it valid: `N` must be {size} for this conversion, but 8");
+    for value in [8, 16, 5] {
+        refuses(value, &format!("{float_rows} {half_rows}"), &verdict(16));
+        refuses(value, &format!("{float_rows} {byte_columns}"), &verdict(32));
+    }
+    // Here 8 would do, so the fault is the value's.
+    let agreeing = format!("{float_rows} A(float, 8, N) m; vectorToCoopmatQCOM(x, m); KEEP(m);");
+    refuses(4, &agreeing, "16 bytes of an invocation into 32");
+}
+
+#[test]
+fn elements_narrower_than_a_byte_have_no_layout_in_memory() {
+    for access in [
+        "coopMatLoad(m, data, 0, 8, 0)",
+        "coopMatStore(m, data, 0, 8, 0)",
+        "coopMatLoadTensorNV(m, data, 0, createTensorLayoutNV(2))",
+        "coopMatStoreTensorNV(m, data, 0, createTensorLayoutNV(2))",
+        "coopVecLoadNV(v, data, 0)",
+        "coopVecStoreNV(v, data, 0)",
+    ] {
+        let body = format!("A(floate2m1_t, 8, 8) m; coopvecNV<floate2m1_t, 8> v; {access};");
+        refuses(8, &body, "cannot move elements of 4 bits");
+    }
+}
