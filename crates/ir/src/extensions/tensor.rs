@@ -11,8 +11,8 @@ use crate::expand::Expr;
 use crate::expand::composite::{construct, result};
 use crate::expand::convert::resize;
 use crate::{
-    ConstantKind, Context, Global, GlobalId, Kind, Member, Op, OpaqueOperand, Operation, Scalar,
-    SpecValue, Specialization, Struct, Type, TypeId, Value, limits,
+    ConstantId, ConstantKind, Context, Global, GlobalId, Kind, Member, Op, OpaqueOperand,
+    Operation, Scalar, SpecValue, Specialization, Struct, Type, TypeId, Value, limits,
 };
 
 pub const HANDLE_WORDS: u32 = 2;
@@ -38,7 +38,15 @@ impl TensorType {
             0
         };
         limits::TENSOR_RANK.check(rank.into())?;
-        Ok(Self { element: declaration.element()?, rank })
+        let element = declaration.element()?;
+        if let Type::Float(format) = declaration.context.types[element]
+            && format.bits < 8
+        {
+            return Err(
+                declaration.mistake(&format!("cannot hold elements of {} bits", format.bits))
+            );
+        }
+        Ok(Self { element, rank })
     }
 }
 
@@ -73,22 +81,33 @@ impl TensorVariable {
 }
 
 /// What a tensor variable says of itself before specialization.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct DeclaredTensor {
     pub element: TypeId,
-    /// Its default, and the id of the specialization constant that gives it.
-    rank: Option<(u64, Option<u32>)>,
+    rank: DeclaredSize,
+    shape: Vec<DeclaredSize>,
 }
 
+/// A default, and the id of the specialization constant that replaces it.
+type DeclaredSize = Option<(u64, Option<u32>)>;
+
+/// A size is unknown if it is left out, or is computed from specialization constants.
 impl DeclaredTensor {
-    /// Unless it is left out, or is computed from specialization constants.
-    pub fn rank(self, specialization: &Specialization) -> Option<i128> {
-        let (default, id) = self.rank?;
-        match id.and_then(|id| specialization.constants.get(&id)) {
-            Some(&SpecValue::Int(rank)) => Some(rank),
-            Some(_) => None,
-            None => Some(default.into()),
-        }
+    pub fn rank(&self, specialization: &Specialization) -> Option<i128> {
+        specialized(self.rank, specialization)
+    }
+
+    pub fn size(&self, axis: usize, specialization: &Specialization) -> Option<i128> {
+        specialized(*self.shape.get(axis)?, specialization)
+    }
+}
+
+fn specialized(size: DeclaredSize, specialization: &Specialization) -> Option<i128> {
+    let (default, id) = size?;
+    match id.and_then(|id| specialization.constants.get(&id)) {
+        Some(&SpecValue::Int(size)) => Some(size),
+        Some(_) => None,
+        None => Some(default.into()),
     }
 }
 
@@ -104,15 +123,20 @@ impl Context {
         let is_tensor =
             (class, opaque.opcode) == (StorageClass::UniformConstant, Opcode::TypeTensorARM);
         let element = declaration.element().ok().filter(|_| is_tensor)?;
-        let rank = match opaque.operands.get(1) {
-            Some(&OpaqueOperand::Value(Value::Constant(rank))) => match self.constants[rank].kind {
-                ConstantKind::Scalar(rank) => Some((rank, None)),
-                ConstantKind::Spec { id, default } => Some((default, Some(id))),
-                _ => None,
-            },
+        let constant = |position: usize| match opaque.operands.get(position)? {
+            &OpaqueOperand::Value(Value::Constant(constant)) => Some(constant),
             _ => None,
         };
-        Some(DeclaredTensor { element, rank })
+        let size = |constant: ConstantId| match self.constants[constant].kind {
+            ConstantKind::Scalar(size) => Some((size, None)),
+            ConstantKind::Spec { id, default } => Some((default, Some(id))),
+            _ => None,
+        };
+        let shape = match constant(2).map(|shape| &self.constants[shape].kind) {
+            Some(ConstantKind::Composite(sizes)) => sizes.iter().copied().map(size).collect(),
+            _ => Vec::new(),
+        };
+        Some(DeclaredTensor { element, rank: constant(1).and_then(size), shape })
     }
 }
 

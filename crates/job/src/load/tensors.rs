@@ -69,7 +69,7 @@ fn check_fit(
     variable: &Variable,
     specialization: &Specialization,
 ) -> Result<()> {
-    let (Some(tensor), true) = (variable.tensor, variable.is_used) else { return Ok(()) };
+    let (Some(tensor), true) = (&variable.tensor, variable.is_used) else { return Ok(()) };
     let (origin, rank) = (&spec.initial.origin, contents.shape.len());
     if let Some(declared) = tensor.rank(specialization).filter(|&declared| declared != rank as i128)
     {
@@ -77,6 +77,14 @@ fn check_fit(
         return Err(origin.error(format!(
             "the kernel's tensor has {declared} dimensions, but this is of shape {shape:?}"
         )));
+    }
+    for (axis, &size) in contents.shape.iter().enumerate() {
+        if let Some(declared) = tensor.size(axis, specialization).filter(|&it| it != size.into()) {
+            let shape = &contents.shape;
+            return Err(origin.error(format!(
+                "dimension {axis} of the kernel's tensor is {declared}, but this is of shape {shape:?}"
+            )));
+        }
     }
     // The kernel's integers may have either sign.
     let unsigned =

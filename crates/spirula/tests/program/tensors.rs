@@ -8,6 +8,7 @@ fn folder(declarations: &str, body: &str, tables: &str) -> Folder {
         #extension GL_ARM_tensors : require
         #extension GL_ARM_tensors_bfloat16 : require
         #extension GL_EXT_bfloat16 : require
+        #extension GL_EXT_float_e2m1 : require
         #extension GL_EXT_nonuniform_qualifier : require
         #extension GL_EXT_shader_explicit_arithmetic_types : require
         layout(local_size_x = 4) in;
@@ -135,16 +136,45 @@ fn a_constant_may_give_the_rank() {
 }
 
 #[test]
+fn a_declared_shape_must_be_the_jobs() {
+    let run = |shape: &str, flags: &str| {
+        let job = format!(
+            "kernel = 'shaped.spvasm'\ngroups = [1]
+             tensor = [{{ binding = 0, zeros = {shape}, dtype = 'u32' }}]"
+        );
+        let folder = Folder::new().with("shaped.spvasm", include_str!("kernels/shaped.spvasm"));
+        folder.with("job.toml", job).spirula(&format!("run job.toml {flags}"))
+    };
+    run("[2, 3]", "").says(0, &["[3, 0, 0]"]);
+    run("[2, 4]", "--spec 0=4").says(0, &["[4, 0, 0, 0]"]);
+    run("[3, 3]", "").says(2, &["dimension 0 of the kernel's tensor is 2"]);
+    run("[2, 3]", "--spec 0=4").says(2, &["dimension 1 of the kernel's tensor is 4"]);
+}
+
+#[test]
+fn elements_narrower_than_a_byte_are_refused() {
+    folder(
+        "layout(binding = 0) uniform tensorARM<floate2m1_t, 1> t;",
+        "floate2m1_t x; tensorReadARM(t, uint[](0), x); tensorWriteARM(t, uint[](1), x);",
+        "tensor = [{ binding = 0, data = [1, 2], dtype = 'e2m1' }]",
+    )
+    .spirula("run job.toml")
+    .says(1, &["cannot hold elements of 4 bits"]);
+}
+
+#[test]
 fn mistakes_in_the_job() {
     let declarations = "layout(constant_id = 0) const uint AXIS = 0;
         layout(binding = 0) uniform tensorARM<float, 2> t[2];
         layout(binding = 1) buffer Out { uint size; };";
-    let refuses = |tables: &str, phrase: &str| {
+    let run = |tables: &str| {
         let tables = (tables.replace("SIZE", "binding = 1, zeros = 1, dtype = 'u32'"))
             .replace("FIRST", "binding = 0, zeros = [2, 2], dtype = 'f32'")
             .replace("SECOND", "binding = 0, element = 1, dtype = 'f32'");
-        let folder = folder(declarations, "size = tensorSizeARM(t[1], AXIS);", &tables);
-        folder.spirula("run job.toml").says(2, &[phrase]);
+        folder(declarations, "size = tensorSizeARM(t[1], AXIS);", &tables).spirula("run job.toml")
+    };
+    let refuses = |tables: &str, phrase: &str| {
+        run(tables).says(2, &[phrase]);
     };
     let second =
         |keys: &str| format!("buffer = [{{ SIZE }}]\ntensor = [{{ FIRST }}, {{ {keys} }}]");
@@ -159,8 +189,7 @@ fn mistakes_in_the_job() {
     refuses(&second("name = 'loose', zeros = [2, 2], dtype = 'f32'"), "needs a `binding`");
     refuses(&second("SECOND, zeros = [2, 2], address = 0x1_0000_0000"), "unknown key `address`");
     refuses(&second("FIRST"), "bound twice");
-    refuses(
-        &format!("spec = {{ AXIS = 2 }}\n{}", second("SECOND, zeros = [2, 2]")),
-        "a dimension that the tensor lacks",
-    );
+    // With this constant it is the kernel that is wrong.
+    run(&format!("spec = {{ AXIS = 2 }}\n{}", second("SECOND, zeros = [2, 2]")))
+        .says(1, &["a dimension that the tensor lacks"]);
 }
