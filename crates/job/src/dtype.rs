@@ -136,13 +136,19 @@ impl Dtype {
 
 #[inline]
 fn encode_float(format: FloatFormat, value: f64) -> Option<u64> {
+    if format == FloatFormat::MXINT8 {
+        let steps = (value * 64.0).round_ties_even();
+        return (-128.0..=127.0).contains(&steps).then_some((steps as i8 as u8).into());
+    }
     let bits = format.encode(value);
     let stored = format.decode(bits);
-    // A format without infinities saturates, so there the result alone shows no overflow.
-    let saturated =
-        || value.abs() > stored.abs() && stored.abs() == format.decode(format.encode(f64::MAX));
+    // The narrowest formats saturate, so there the result alone shows no overflow.
+    let overflows = || {
+        let largest = format.encode(f64::MAX);
+        value.abs() >= 1.5 * format.decode(largest) - 0.5 * format.decode(largest - 1)
+    };
     let is_kept = match value.is_finite() {
-        true => stored.is_finite() && !(format.bits <= 8 && saturated()),
+        true => stored.is_finite() && !(format.bits < 8 && overflows()),
         false => stored == value || (stored.is_nan() && value.is_nan()),
     };
     is_kept.then_some(bits)
@@ -229,7 +235,12 @@ mod tests {
             ("f16", "65519", 0x7BFF, "65520"),
             ("f32", "-inf", 0xFF80_0000, "1e39"),
             ("e4m3", "448", 0x7E, "inf"),
-            ("e2m1", "-6", 0xF, "7"),
+            ("e4m3", "464", 0x7E, "465"),
+            ("e2m1", "-6.9", 0xF, "7"),
+            ("e2m3", "7.7", 0x1F, "-7.75"),
+            ("e3m2", "29", 0x1F, "30"),
+            ("mxint8", "-2", 0x80, "2"),
+            ("mxint8", "1.99", 0x7F, "nan"),
             ("e2m1", "0.01", 0, "nan"),
             ("ue8m0", "1", 127, "0"),
         ] {

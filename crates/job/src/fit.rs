@@ -46,11 +46,12 @@ impl Reflection {
         if best == Fit::Plain {
             return Ok(None);
         }
+        let may_be_meant = self.cooperative_dtypes.contains(&array) && !dtypes[0].is_float();
         let seen: Vec<String> = dtypes.iter().map(|&dtype| both_names(dtype)).collect();
         let (array, seen) = (both_names(array), seen.join(" and "));
         let message = format!("the array holds {array}, but {} holds {seen}", descriptors[0]);
         match (best, dtypes.len()) {
-            (Fit::Contradiction, 1) => Err(Error::usage(message)),
+            (Fit::Contradiction, 1) if !may_be_meant => Err(Error::usage(message)),
             _ => Ok(Some(message)),
         }
     }

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use spirula_base::{Error, Place, Result};
 use spirula_ir::{
     ConstantKind, Context, DeclaredTensor, Decorated, Descriptor, GlobalId, Layouts, Module,
-    Placed, SpecValue, Type, TypeId, Types, Usage, limits,
+    OpaqueOperand, Placed, SpecValue, Type, TypeId, Types, Usage, limits,
 };
 use spirula_runtime::{Binding, Interface};
-use spirula_spirv::{Decoration, StorageClass};
+use spirula_spirv::{Decoration, Opcode, StorageClass};
 
 use crate::{Dtype, unknown};
 
@@ -21,6 +21,8 @@ pub struct Reflection {
     pub(crate) push_place: Option<Place>,
     pub(crate) constants: Vec<SpecConstant>,
     pub(crate) writes_addresses: bool,
+    /// The types in its cooperative matrices and vectors, which it may load from any integers.
+    pub(crate) cooperative_dtypes: Vec<Dtype>,
 }
 
 /// A buffer or tensor variable. Several may share a descriptor.
@@ -83,6 +85,7 @@ impl Reflection {
         let mut reflection = Self {
             variables: buffers.chain(tensors).collect(),
             writes_addresses: usage.of_addresses().writes,
+            cooperative_dtypes: cooperative_dtypes(&context.types),
             ..choices
         };
         let blocks = context
@@ -210,6 +213,17 @@ fn dtypes_in(types: &Types, block: TypeId) -> Vec<Dtype> {
         dtypes.extend(dtype_of(&types[ty]).filter(|dtype| !dtypes.contains(dtype)));
     }
     dtypes
+}
+
+fn cooperative_dtypes(types: &Types) -> Vec<Dtype> {
+    let component = |(_, ty): (TypeId, &Type)| match ty {
+        Type::Opaque(opaque) if opaque.opcode != Opcode::TypeTensorARM => {
+            let &OpaqueOperand::Type(component) = opaque.operands.first()? else { return None };
+            dtype_of(&types[component])
+        }
+        _ => None,
+    };
+    types.iter().filter_map(component).collect()
 }
 
 fn push_scalars(types: &Types, block: TypeId) -> Vec<PushScalar> {

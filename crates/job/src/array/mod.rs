@@ -64,8 +64,10 @@ impl Array {
             Data::File(path) => Self::from_file(path, None)?,
             Data::Tensor(path, tensor) => Self::from_file(path, Some(tensor))?,
         };
-        if let (true, Some(dtype)) = (array.is_raw, fallback) {
-            array.read_bytes_as(dtype);
+        match (fallback.filter(|_| array.is_raw), array.shape.as_slice()) {
+            (Some(dtype), [_, .., 1]) if dtype.bits() < 8 => return array.packed(dtype),
+            (Some(dtype), _) => array.read_bytes_as(dtype),
+            (None, _) => {}
         }
         Ok(array)
     }
@@ -111,6 +113,24 @@ impl Array {
         }
         let storage = Storage::File(path.to_owned(), stored);
         Ok(Self { dtype: dtype.unwrap_or(Dtype::U8), shape, is_raw: dtype.is_none(), storage })
+    }
+
+    /// NumPy saves the narrowest types of ml_dtypes with a byte for each element.
+    fn packed(mut self, dtype: Dtype) -> Result<Self> {
+        let mut bytes = vec![0; dtype.size_of(self.count()) as usize];
+        self.for_each_run(|indices, items| {
+            indices.zip(items).try_for_each(|(index, &item)| {
+                if item >> dtype.bits() != 0 {
+                    let problem =
+                        format!("item {index} is {item:#x}, which is too wide for {dtype}");
+                    return Err(Error::usage(problem).with_help("name packed bytes .bin"));
+                }
+                dtype.set(&mut bytes, index, item.into());
+                Ok(())
+            })
+        })?;
+        self.shape.pop();
+        Ok(Self { dtype, shape: self.shape, is_raw: false, storage: Storage::Bytes(bytes) })
     }
 
     fn read_bytes_as(&mut self, dtype: Dtype) {

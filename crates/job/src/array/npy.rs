@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use spirula_base::FloatFormat;
 
 use super::{Header, Stored, count};
 use crate::Dtype;
@@ -11,6 +12,7 @@ use crate::Dtype;
 const HEADER_LIMIT: u64 = 16 << 10;
 /// The header's parser takes twice as long for each level of brackets.
 const NESTING_LIMIT: i32 = 8;
+const E5M2_HEADER: &[u8] = b"{'descr': '<f1'";
 
 /// Reads the header, or gives `None` if this is no `.npy` file.
 pub(super) fn read_header(file: impl Read) -> io::Result<Option<Header>> {
@@ -22,6 +24,11 @@ pub(super) fn read_header(file: impl Read) -> io::Result<Option<Header>> {
     if nesting(&start) > NESTING_LIMIT {
         return Err(io::Error::other("its element type is nested too deeply"));
     }
+    // ml_dtypes calls E5M2 a float of one byte, which the parser refuses.
+    let is_e5m2 = start[10.min(start.len())..].starts_with(E5M2_HEADER);
+    if is_e5m2 {
+        start[10 + E5M2_HEADER.len() - 3] = b'u';
+    }
     let mut rest = start.as_slice();
     let header = NpyHeader::from_reader(&mut rest).map_err(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof => io::Error::other("its header is cut short or too long"),
@@ -30,6 +37,7 @@ pub(super) fn read_header(file: impl Read) -> io::Result<Option<Header>> {
     let (dtype, parts) = item(&header.dtype()).ok_or_else(|| {
         io::Error::other(format!("NumPy's type {} is not supported", header.dtype().descr()))
     })?;
+    let dtype = if is_e5m2 { Some(Dtype::Float(FloatFormat::E5M2)) } else { dtype };
     let shape: Vec<u64> = header.shape().iter().copied().chain(parts).collect();
     let stored = Stored {
         offset: (start.len() - rest.len()) as u64,

@@ -39,6 +39,16 @@ fn items_that_are_not_one_number_stay_whole() {
 }
 
 #[test]
+fn the_narrow_floats_of_ml_dtypes_keep_their_values() {
+    let nibbles = |items| npy(1, "'<V1'", true, "(2, 2)", items);
+    assert_eq!(bytes_of(nibbles(&[1, 3, 2, 0xC]), "dtype = 'e2m1'"), [0x21, 0xC3]);
+    let folder = Folder::new().with("x.npy", nibbles(&[1, 2, 0x21, 0]));
+    assert!(folder.error("data = 'x.npy'\ndtype = 'e2m1'").contains("too wide for e2m1"));
+    let e5m2 = npy(1, "'<f1'", false, "(2,)", &[0x3C, 0xC1]);
+    assert_eq!(bytes_of(e5m2, "dtype = 'f32'"), f32_bytes(&[1.0, -2.5]));
+}
+
+#[test]
 fn a_dtype_converts_values_but_only_names_raw_bytes() {
     let folder =
         Folder::new().with("x.npy", f32_npy(&[1.0, -2.0, 3.0])).with("x.bin", [1, 2, 3, 4]);

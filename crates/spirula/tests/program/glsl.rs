@@ -57,3 +57,28 @@ fn standard_input_is_glsl_if_it_has_a_version() {
     let ended = crate::Ended::from(Folder::new().with("k", text).piping("k", "info -"));
     ended.says(0, &["workgroup size: 5 x 1 x 1"]);
 }
+
+#[test]
+fn words_that_a_matrix_is_loaded_from_take_an_array_of_its_type() {
+    let kernel = "#version 460
+        #extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        layout(binding = 0) buffer In { uvec2 words[]; };
+        layout(binding = 1) buffer Out { float turned[]; };
+        void main() {
+            coopmat<float, gl_ScopeSubgroup, 2, 2, gl_MatrixUseA> m;
+            coopMatLoad(m, words, 0, 1, gl_CooperativeMatrixLayoutRowMajor);
+            coopMatStore(m, turned, 0, 2, gl_CooperativeMatrixLayoutColumnMajor);
+        }";
+    let run = |dtype: &str| {
+        let job = format!(
+            "kernel = 'turn.comp'\ngroups = [1]\nbuffer = [
+               {{ binding = 0, data = [1, 2, 3, 4], dtype = '{dtype}' }},
+               {{ binding = 1, zeros = 4, dtype = 'f32', expect = [1, 3, 2, 4] }},
+             ]"
+        );
+        Folder::new().with("turn.comp", kernel).with("job.toml", job).spirula("run job.toml")
+    };
+    run("f32").says(0, &["ok: all"]);
+    run("f64").says(2, &["error: the array holds f64"]);
+}
