@@ -1,5 +1,5 @@
-//! Compiles llama.cpp's shaders with its own command lines, validates them, and times that
-//! against glslc, process against process.
+//! Compiles llama.cpp's shaders with its own command lines, validates and imports them, and times
+//! that against glslc, process against process.
 
 pub mod source;
 
@@ -21,7 +21,7 @@ use crate::runner::build_spirula;
 const LEAST_SPEED_UP: f64 = 10.0;
 const MOST_MEGABYTES: f64 = 100.0;
 
-/// Compile and validate every variant of llama.cpp's shaders, and compare the cost with glslc's
+/// Compile, validate and import every variant of llama.cpp's shaders, and compare the cost with glslc's
 #[derive(clap::Args)]
 pub struct Args {
     /// Run glslc on only this many variants, chosen by the seed [default: all]
@@ -54,6 +54,7 @@ pub fn run(args: Args) -> Result<()> {
     let sample =
         index::sample(&mut SmallRng::seed_from_u64(args.seed), variants.len(), count).into_vec();
     let (mut all, mut ours, mut theirs) = (Vec::new(), Vec::new(), Vec::new());
+    let mut imported = 0;
     for (index, variant) in variants.iter().enumerate() {
         let compiled = compile(Command::new(&spirula).arg("compile"), variant, folder.path());
         match compiled.and_then(|cost| validate(variant, folder.path()).map(|()| cost)) {
@@ -66,9 +67,14 @@ pub fn run(args: Args) -> Result<()> {
         if sample.contains(&index) {
             ours.extend(all.last());
             theirs.push(compile(&mut tool("glslc")?, variant, folder.path())?);
+            match import(variant, folder.path()) {
+                Ok(()) => imported += 1,
+                Err(error) => println!("{}, from glslc: {error:#}", variant.name),
+            }
         }
     }
-    println!("{} of {} variants compile and pass spirv-val\n", all.len(), variants.len());
+    println!("{} of {} variants compile, pass spirv-val and import", all.len(), variants.len());
+    println!("{imported} of {} of glslc's modules import\n", theirs.len());
     ensure!(!ours.is_empty(), "nothing is left to compare");
     println!(
         "| Compiler | Variants | CPU time (s) | Median (ms) | Slowest (ms) | Peak memory (MB) | Output (MB) |"
@@ -80,6 +86,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     println!("\nOn the same variants, glslc takes {speed_up:.1} times the CPU time.");
     ensure!(all.len() == variants.len(), "{} variants failed", variants.len() - all.len());
+    ensure!(imported == theirs.len(), "{} of glslc's modules failed", theirs.len() - imported);
     ensure!(speed_up >= LEAST_SPEED_UP, "that is less than {LEAST_SPEED_UP}");
     ensure!(peak_megabytes(&all) < MOST_MEGABYTES, "a variant took {MOST_MEGABYTES} MB or more");
     Ok(())
@@ -103,7 +110,15 @@ fn validate(variant: &Variant, folder: &Path) -> Result<()> {
     let environment = variant.values("--target-env=").next().context("there is no target")?;
     let mut validator = tool("spirv-val")?;
     validator.args(["--scalar-block-layout", "--target-env", environment]);
-    output(validator.arg(folder.join(module(variant)))).map(drop)
+    output(validator.arg(folder.join(module(variant))))?;
+    import(variant, folder)
+}
+
+/// Importing includes the IR's verifier.
+fn import(variant: &Variant, folder: &Path) -> Result<()> {
+    let bytes = fs::read(folder.join(module(variant)))?;
+    spirula_ir::Module::import(&spirula_spirv::Module::from_bytes(&module(variant), &bytes)?)?;
+    Ok(())
 }
 
 fn module(variant: &Variant) -> String {
