@@ -135,6 +135,11 @@ impl<'a> Words<'a> {
     }
 }
 
+/// [`Words`] ends a command or a comment only at a line feed.
+pub(crate) fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 pub(crate) fn not_supported(word: &str) -> Error {
     Error::unsupported(format!("`{word}` is not supported"))
         .with_note("spirula runs compute pipelines on buffers")

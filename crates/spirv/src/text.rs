@@ -23,7 +23,7 @@ pub(crate) struct Text<'a> {
 impl<'a> Text<'a> {
     pub fn new(name: &str, bytes: &'a [u8]) -> Result<Self> {
         check_input_size(name, bytes.len())?;
-        let bytes = with_plain_line_ends(with_plain_spaces(decoded(bytes)));
+        let bytes = with_plain_spaces(decoded(bytes));
         if bytes.trim_ascii_start().is_empty() {
             return Err(Error::invalid("the file is empty").at(Place::file(name)));
         }
@@ -44,13 +44,14 @@ impl<'a> Text<'a> {
     }
 }
 
-/// Follows a byte-order mark. UTF-8 stays as it is, since a string may hold any bytes.
+/// Follows a byte-order mark, and ends each line with a line feed. UTF-8 stays as it is, since a
+/// string may hold any bytes.
 pub(crate) fn decoded(bytes: &[u8]) -> Cow<'_, [u8]> {
-    match Encoding::for_bom(bytes) {
+    with_plain_line_ends(match Encoding::for_bom(bytes) {
         Some((encoding, mark)) if encoding == UTF_8 => bytes[mark..].into(),
         Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
         None => bytes.into(),
-    }
+    })
 }
 
 /// Web pages turn runs of spaces into no-break spaces, as the lines before the first string show.
@@ -66,6 +67,9 @@ fn with_plain_spaces(bytes: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
 
 /// Strings may span lines. Where line ends are mixed, a carriage return belongs to its string.
 fn with_plain_line_ends(bytes: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+    if !bytes.contains(&b'\n') {
+        return bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect();
+    }
     let lines = || bytes.split_inclusive(|&byte| byte == b'\n');
     if lines().any(|line| line.ends_with(b"\n") && !line.ends_with(b"\r\n")) {
         return bytes;

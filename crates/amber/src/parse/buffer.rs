@@ -7,7 +7,7 @@ use spirula_job::unknown;
 use super::{Parser, TEXT_BYTES, read_file};
 use crate::data::{Component, DataType, Number};
 use crate::script::{Buffer, Initial};
-use crate::words::{Words, not_supported};
+use crate::words::{Words, not_supported, with_line_feeds};
 
 const BUFFER_BYTES: Limit = Limit { most: 1 << 31, unit: "bytes in all the buffers of a script" };
 
@@ -86,7 +86,7 @@ impl Parser<'_> {
         let path = self.path()?;
         let (given, needed, unit, initial) = if is_text {
             let (name, bytes) = (path.display().to_string(), read_file(&path, TEXT_BYTES)?);
-            let text = encoding_rs::UTF_8.decode(&bytes).0;
+            let text = with_line_feeds(&encoding_rs::UTF_8.decode(&bytes).0);
             let mut words = Words::new(&name, &text);
             let read = data(&mut words, ty, |words| Ok(words.skip_lines()));
             let (given, initial) = read.map_err(|error| error.at(words.place()))?;

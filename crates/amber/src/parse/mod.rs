@@ -15,7 +15,7 @@ use spirula_job::{file_error, unknown};
 use spirula_spirv::Version;
 
 use crate::script::{BufferId, Language, PipelineId, Script, Shader, ShaderId, Source};
-use crate::words::Words;
+use crate::words::{Words, with_line_feeds};
 
 const TEXT_BYTES: Limit =
     Limit { most: 8 << 20, unit: "bytes in a script or a file that it reads" };
@@ -67,6 +67,7 @@ impl Script {
 
     /// Messages call the script `name`, and the files that it names lie beside that.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let text = &with_line_feeds(text);
         if !text.starts_with("#!amber") {
             let error = Error::usage("an AmberScript file starts with `#!amber`");
             return Err(error.at(Place::line(name, 1, 0).quoting(text)));

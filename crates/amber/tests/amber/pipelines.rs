@@ -79,7 +79,7 @@ fn shaders_and_data_may_come_from_files_beside_the_script() {
     let write = |name: &str, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap();
     write("add.spv", &binary);
     write("start.bin", &[1, 0, 0, 0]);
-    write("words.txt", "\u{feff}1 2 # é\r\n3\r\n".as_bytes());
+    write("words.txt", "\u{feff}1 2 # é\r3\r\n".as_bytes());
     for shader in [
         "SHADER compute add SPIRV-BIN FILE add.spv".to_owned(),
         format!("SHADER multi add SPIRV-HEX\n{hexadecimal}\nEND"),
@@ -98,8 +98,11 @@ fn shaders_and_data_may_come_from_files_beside_the_script() {
              RUN p 1 1 1
              EXPECT words IDX 0 EQ 1 3 4"
         );
-        write("test.amber", script.replace('\n', "\r\n").as_bytes());
-        let report = run_script(&Script::read(&folder.path().join("test.amber")).unwrap()).unwrap();
-        assert_eq!((report.expectations, report.failed), (1, 0));
+        for line_end in ["\r\n", "\r"] {
+            write("test.amber", script.replace('\n', line_end).as_bytes());
+            let report =
+                run_script(&Script::read(&folder.path().join("test.amber")).unwrap()).unwrap();
+            assert_eq!((report.expectations, report.failed), (1, 0));
+        }
     }
 }

@@ -34,12 +34,12 @@ fn the_text_and_the_words_are_those_of_the_peers() {
 }
 
 #[test]
-fn a_byte_order_mark_and_crlf_change_nothing() {
+fn a_byte_order_mark_and_line_ends_change_nothing() {
     let text = "; Version: 1.3\n%a = OpString \"two\nlines\"\n";
-    assert_eq!(
-        read(format!("\u{FEFF}{}", text.replace('\n', "\r\n"))).to_words(),
-        read(text).to_words()
-    );
+    for saved in [format!("\u{FEFF}{}", text.replace('\n', "\r\n")), text.replace('\n', "\r")] {
+        assert!(spirula_spirv::Module::recognizes(saved.as_bytes()));
+        assert_eq!(read(saved).to_words(), read(text).to_words());
+    }
 }
 
 #[test]
