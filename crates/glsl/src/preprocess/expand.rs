@@ -266,6 +266,9 @@ impl Preprocessor<'_> {
             }
             result.extend(tokens);
         }
+        if let Some(first) = result.first_mut() {
+            first.follows_space = used.follows_space;
+        }
         self.descend(used.site)?;
         self.macros.0[name.index()].1 = true;
         self.pending.push(Pending::EndOfMacro(name));

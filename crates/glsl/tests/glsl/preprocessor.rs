@@ -6,7 +6,9 @@ use super::options;
 
 /// The tokens that text becomes, without the spaces between them.
 fn expand_with(text: &str, options: &Options) -> String {
-    preprocess("k.comp", text.as_bytes(), options).unwrap().text.split_whitespace().collect()
+    let text = preprocess("k.comp", text.as_bytes(), options).unwrap().text;
+    let is_code = |line: &&str| !line.starts_with("#line") && !line.contains("line_directive");
+    text.lines().filter(is_code).flat_map(str::split_whitespace).collect()
 }
 
 #[test]
@@ -76,6 +78,21 @@ fn words(source: &[u8]) -> Vec<u32> {
 fn preprocessed_text_compiles_to_the_same_code() {
     let text = preprocess("k.comp", SHADER.as_bytes(), &options(&[])).unwrap().text;
     assert_eq!(words(text.as_bytes()), words(SHADER.as_bytes()));
+}
+
+#[test]
+fn preprocessed_text_has_its_errors_in_the_same_places() {
+    let options = options(&[("a.h", "// A header.\nint a = p;\n")]);
+    let source = format!(
+        "#version 460\n#define Q q\nint b = Q;\n#include \"a.h\"\nint c = r;{}\
+         #pragma optimize(on)\nvoid main() {{ s; }}",
+        "\n".repeat(20)
+    );
+    let text = preprocess("k.comp", source.as_bytes(), &options).unwrap().text;
+    let error = compile("k.comp", text.as_bytes(), &options).unwrap_err();
+    let places = error.all().map(|it| it.place().unwrap());
+    let places: Vec<_> = places.map(|it| format!("{}:{}", it.file, it.line.unwrap())).collect();
+    assert_eq!(places, ["k.comp:3", "a.h:2", "k.comp:5", "k.comp:26"], "{text}");
 }
 
 #[test]
