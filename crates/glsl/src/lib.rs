@@ -83,6 +83,12 @@ pub fn preprocess(name: &str, source: &[u8], options: &Options) -> Result<Prepro
     })
 }
 
+/// Whether a file has a `#version`, as every shader does.
+pub fn has_version(source: &[u8]) -> bool {
+    let text = encoding_rs::UTF_8.decode(source).0;
+    text.split('#').skip(1).any(|rest| rest.trim_start_matches([' ', '\t']).starts_with("version"))
+}
+
 impl Compiled {
     /// The module as SPIR-V of the target's version.
     pub fn into_spirv(mut self) -> Result<spirula_spirv::Module> {

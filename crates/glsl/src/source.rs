@@ -35,7 +35,7 @@ pub struct File {
     pub name: String,
     pub text: Arc<str>,
     pub start: u32,
-    included_at: Option<Site>,
+    pub included_at: Option<Site>,
     line_starts: OnceLock<Vec<u32>>,
     renumberings: Vec<Renumbering>,
 }

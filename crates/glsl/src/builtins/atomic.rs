@@ -124,7 +124,15 @@ fn semantics(checker: &mut Checker, call: &Call, index: usize, forbidden: u32) -
         _ if (order & (ACQUIRE | RELEASE | BOTH)).count_ones() > 1 => {
             Some((index + 1, "ask for two orders: use `gl_SemanticsAcquireRelease`"))
         }
-        _ if order & forbidden != 0 => Some((index + 1, "do not suit this function")),
+        _ if order & forbidden & Semantics::Volatile.0 != 0 => {
+            Some((index + 1, "are volatile, which only an atomic can be"))
+        }
+        _ if order & forbidden != 0 && forbidden & ACQUIRE != 0 => {
+            Some((index + 1, "acquire, but only a release is possible here"))
+        }
+        _ if order & forbidden != 0 => {
+            Some((index + 1, "release, but only an acquire is possible here"))
+        }
         _ if order & available != 0 && order & (RELEASE | BOTH) == 0 => {
             Some((index + 1, "make writes available without a release"))
         }
@@ -147,16 +155,16 @@ fn semantics(checker: &mut Checker, call: &Call, index: usize, forbidden: u32) -
     Ok(checker.op(BitwiseOr, UINT, &[call.value(index), call.value(index + 1)]).value)
 }
 
-fn barrier_operands(checker: &mut Checker, call: &Call) -> Result<Vec<Value>> {
+fn barrier_operands(checker: &mut Checker, call: &Call, forbidden: u32) -> Result<Vec<Value>> {
     let scopes = call.arguments.len() - 2;
     let mut operands =
         (0..scopes).map(|at| scope(checker, call, at)).collect::<Result<Vec<_>>>()?;
-    operands.push(semantics(checker, call, scopes, Semantics::Volatile.0)?);
+    operands.push(semantics(checker, call, scopes, forbidden | Semantics::Volatile.0)?);
     Ok(operands)
 }
 
 fn scoped_barrier(checker: &mut Checker, call: &Call) -> Result<Typed> {
-    let operands = barrier_operands(checker, call)?;
+    let operands = barrier_operands(checker, call, 0)?;
     let op = if operands.len() == 3 { ControlBarrier } else { MemoryBarrier };
     if op == MemoryBarrier && operands[1].bits(&checker.context) == Some(0) {
         return Err(checker.error("a memory barrier needs both storage semantics and an order"));
@@ -169,7 +177,7 @@ fn split_barrier(checker: &mut Checker, call: &Call, opcode: Opcode, order: u32)
         0 => [Scope::Workgroup.0, Scope::Workgroup.0, SHARED | order]
             .map(|word| checker.uint(word))
             .to_vec(),
-        _ => barrier_operands(checker, call)?,
+        _ => barrier_operands(checker, call, (ACQUIRE | RELEASE | BOTH) & !order)?,
     };
     Ok(checker.opaque(opcode, Type::Void, ids(&operands)))
 }
@@ -224,6 +232,16 @@ pub fn lower(checker: &mut Checker, ops: ByKind, call: &Call) -> Result<Typed> {
         operands.push(semantics(checker, call, 2 + values, forbidden)?);
         if op == AtomicCompareExchange {
             operands.push(semantics(checker, call, 4 + values, RELEASE | BOTH)?);
+            let [success, failure] = [2, 3].map(|at| operands[at].bits(&checker.context));
+            let acquires = |bits: u64| bits as u32 & (ACQUIRE | BOTH) != 0;
+            if success.is_some_and(|it| !acquires(it)) && failure.is_some_and(acquires) {
+                let message = "a failed exchange can acquire only if a successful one does";
+                return Err(checker.unit.error(call.span(5 + values), message));
+            }
+        }
+        // An invocation has nothing to order against itself, and Vulkan forbids saying so.
+        if checker.known(call.typed(1 + values)) == Some(Scope::Invocation.0.into()) {
+            operands[2..].fill(checker.uint(0));
         }
     } else {
         operands.push(checker.uint(widest(checker).0));

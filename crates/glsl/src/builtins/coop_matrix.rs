@@ -162,7 +162,8 @@ fn multiply_add(checker: &mut Checker, call: &Call) -> Result<Typed> {
     ];
     if pairs.into_iter().any(|(one, other)| differ(one, other)) {
         let error = checker.error("these matrices do not fit together");
-        return Err(error.with_note(
+        let [a, b, c] = [0, 1, 2].map(|at| checker.describe(call.ty(at)));
+        return Err(error.with_note(format!("A is {a}, B is {b} and C is {c}")).with_note(
             "A must be M by K, B must be K by N, and C must be M by N, all of one scope",
         ));
     }

@@ -1,4 +1,4 @@
-//! Arithmetic, geometry, comparisons and bits.
+//! Arithmetic, geometry and comparisons.
 
 use spirula_base::{FloatFormat, Index, Result};
 use spirula_ir::Op::{self, *};
@@ -8,7 +8,6 @@ use spirula_spirv::{Opcode, PackedVectorFormat, Scope};
 use super::Meaning::{Code, Each, Plain};
 use super::*;
 use crate::check::{Operand, ids};
-use crate::token::Mark;
 
 const UNARY: &str = "T[N] -> T[N]";
 const BINARY: &str = "T[N], T[N] -> T[N]";
@@ -87,7 +86,7 @@ pub const ROWS: &[Row] = &[
     row("distance", FLOATS, "T[N], T[N] -> T", plain(Distance)),
     row("dot", FLOATS, "T, T -> T", plain(FMul)),
     row("dot", FLOATS, "T[V], T[V] -> T", plain(Dot)),
-    row("dot", NOT_ARITHMETIC.split_at(1).0, "T[V], T[V] -> T", Code(bfloat_dot)),
+    row("dot", NOT_ARITHMETIC.split_at(1).0, "T[N], T[N] -> T", Code(bfloat_dot)),
     row("cross", FLOATS, "T[3], T[3] -> T[3]", plain(Cross)),
     row("normalize", FLOATS, UNARY, plain(Normalize)),
     row("faceforward", FLOATS, TERNARY, plain(FaceForward)),
@@ -113,14 +112,6 @@ pub const ROWS: &[Row] = &[
     row("usubBorrow", UNSIGNED, "T[N], T[N], out T[N] -> T[N]", Code(|it, call| split(it, call, ISubBorrow, call.result))),
     row("umulExtended", UNSIGNED, "T[N], T[N], out T[N], out T[N]", Code(|it, call| wide_product(it, call, UMulExtended))),
     row("imulExtended", SIGNED, "T[N], T[N], out T[N], out T[N]", Code(|it, call| wide_product(it, call, SMulExtended))),
-    row("bitfieldExtract", SIGNED, "T[N], int, int -> T[N]", Code(|it, call| on_words(it, call, BitFieldSExtract))),
-    row("bitfieldExtract", UNSIGNED, "T[N], int, int -> T[N]", Code(|it, call| on_words(it, call, BitFieldUExtract))),
-    row("bitfieldInsert", INTEGERS, "T[N], T[N], int, int -> T[N]", Code(|it, call| on_words(it, call, BitFieldInsert))),
-    row("bitfieldReverse", INTEGERS, UNARY, Code(|it, call| on_words(it, call, BitReverse))),
-    row("bitCount", INTEGERS, "T[N] -> signed[N]", Code(|it, call| on_words(it, call, BitCount))),
-    row("findLSB", INTEGERS, "T[N] -> signed[N]", Code(|it, call| on_words(it, call, FindILsb))),
-    row("findMSB", SIGNED, "T[N] -> signed[N]", Code(|it, call| on_words(it, call, FindSMsb))),
-    row("findMSB", UNSIGNED, "T[N] -> signed[N]", Code(|it, call| on_words(it, call, FindUMsb))),
 
     row("dotEXT", INTEGERS, MIXED_DOT, Code(integer_dot)).needs(ext::INTEGER_DOT),
     row("dotAccSatEXT", INTEGERS, "unsigned[V], unsigned[V], any; signed[V], signed[V], any; \
@@ -190,6 +181,11 @@ fn median(checker: &mut Checker, call: &Call) -> Result<Typed> {
 
 /// The IR computes only with IEEE floats.
 fn bfloat_dot(checker: &mut Checker, call: &Call) -> Result<Typed> {
+    if call.ty(0).is_scalar() {
+        let [a, b] = [0, 1].map(|at| checker.convert(call.typed(at), Scalar::FLOAT));
+        let product = checker.op(FMul, a.ty, &[a.value, b.value]);
+        return Ok(checker.convert_to(product, call.result, &[]));
+    }
     Ok(checker.opaque(Opcode::Dot, call.result, ids(&call.values(0))))
 }
 
@@ -226,29 +222,6 @@ fn on_square(checker: &mut Checker, call: &Call, op: Op) -> Result<Typed> {
         |ty| matches!(ty, Type::Matrix { columns, rows, .. } if columns == rows),
     )?;
     Ok(checker.op(op, call.result, &call.values(0)))
-}
-
-/// Vulkan has these operations only on 32 bits, so narrower integers go through that.
-fn on_words(checker: &mut Checker, call: &Call, op: Op) -> Result<Typed> {
-    let (Some(scalar), Some(result)) = (call.ty(0).scalar(), call.result.scalar()) else {
-        unreachable!("the signatures take and give integers")
-    };
-    if scalar.bits() >= 32 {
-        return Ok(checker.op(op, call.result, &call.values(0)));
-    }
-    let extends_sign = matches!(op, FindSMsb | BitFieldSExtract);
-    let narrow = if extends_sign { scalar } else { Scalar::Uint(scalar.bits()) };
-    let mut arguments = call.values(0);
-    for at in (0..arguments.len()).filter(|&at| call.ty(at) == call.ty(0)) {
-        let argument = checker.convert(call.typed(at), narrow);
-        arguments[at] = checker.convert(argument, Scalar::UINT).value;
-    }
-    let mut word = checker.op(op, call.result.with_scalar(Scalar::UINT), &arguments);
-    if op == BitReverse {
-        let unused = checker.constant(Scalar::UINT, (32 - scalar.bits()).into());
-        word = checker.binary(Mark::ShiftRight, word, unused)?;
-    }
-    Ok(checker.convert(word, result))
 }
 
 fn integer_dot(checker: &mut Checker, call: &Call) -> Result<Typed> {

@@ -2,6 +2,7 @@
 //! and its signatures are read only if a shader calls it.
 
 mod atomic;
+mod bits;
 mod coop_matrix;
 mod coop_vector;
 mod form;
@@ -138,7 +139,7 @@ const INTEGERS_AND_BOOL: &[Scalar] = run(3, 12);
 
 fn rows() -> impl Iterator<Item = &'static Row> {
     let cooperative = [coop_matrix::ROWS, coop_vector::ROWS, tensor::ROWS];
-    [math::ROWS, packing::ROWS, atomic::ROWS, subgroup::ROWS]
+    [math::ROWS, bits::ROWS, packing::ROWS, atomic::ROWS, subgroup::ROWS]
         .into_iter()
         .chain(cooperative)
         .flatten()

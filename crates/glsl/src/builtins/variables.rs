@@ -43,6 +43,10 @@ const TABLE: &[(Extensions, &[(&str, Variable)])] = &[
         ("gl_MaxComputeWorkGroupCount", Ints([65535; 3])),
         ("gl_MaxComputeWorkGroupSize", Ints([1024, 1024, 64])),
         ("gl_MaxComputeUniformComponents", Int(1024)),
+        ("gl_MaxComputeTextureImageUnits", Int(16)),
+        ("gl_MaxComputeImageUniforms", Int(8)),
+        ("gl_MaxComputeAtomicCounters", Int(8)),
+        ("gl_MaxComputeAtomicCounterBuffers", Int(1)),
     ]),
     (ext::SUBGROUP, &[
         ("gl_NumSubgroups", Input(Op::NumSubgroups, UINT)),

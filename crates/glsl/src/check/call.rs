@@ -173,8 +173,9 @@ impl Checker<'_> {
                 viable.push((distances, callee, signature));
             }
         }
-        let Some(best) = (0..viable.len()).min_by_key(|&at| viable[at].0.iter().sum::<u32>())
-        else {
+        let cost =
+            |all: &Distances| (all.iter().filter(|&&it| it > 0).count(), all.iter().sum::<u32>());
+        let Some(best) = (0..viable.len()).min_by_key(|&at| cost(&viable[at].0)) else {
             return Ok(None);
         };
         let (distances, callee, signature) = viable.remove(best);
@@ -211,10 +212,15 @@ impl Checker<'_> {
             let error = match pairs
                 .find(|&(argument, &it)| self.distance_to(argument.operand.ty(), it).is_none())
             {
-                Some((argument, &Parameter { ty: Some(ty), .. }))
+                Some((argument, &Parameter { ty: Some(ty), passing }))
                     if given.len() == parameters.len() =>
                 {
-                    self.mismatch(argument.span, ty, argument.operand.ty())
+                    let (span, found) = (argument.span, argument.operand.ty());
+                    match passing {
+                        Passing::In | Passing::Constant => self.mismatch(span, ty, found),
+                        _ => (self.wrong_type(span, &self.describe(ty), found))
+                            .with_note("the function writes this argument, so it needs a variable of that type"),
+                    }
                 }
                 _ => {
                     let (count, plural) =

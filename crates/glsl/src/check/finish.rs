@@ -7,10 +7,11 @@ use spirula_ir::{
     Decorated, Descriptor, EntryPoint, Exit, Function, FunctionId, GlobalId, Instruction, Kind,
     Mode, Module, Op, OpaqueOperand, Region, Value,
 };
-use spirula_spirv::{AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel};
+use spirula_spirv::{AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Version};
 
 use super::Checker;
 use super::functions::Definition;
+use crate::options::needs_version;
 use crate::report::Report;
 use crate::types::Type;
 
@@ -18,6 +19,12 @@ impl Checker<'_> {
     pub(super) fn finish(mut self, report: &mut Report) -> Result<Module> {
         self.report.stop_at_errors()?;
         self.last_resort.take().map_or(Ok(()), Err)?;
+        let file = Place::file(&self.unit.sources.files[0].name);
+        // Only a warning, since glslang writes such modules and its users' builds rely on that.
+        if self.has_vulkan_model() && !self.targets(3) {
+            let what = "Vulkan's memory model, which this shader uses,";
+            self.report.warn(|| needs_version(what, Version::new(1, 3)).at(file.clone()));
+        }
         report.warnings.append(&mut self.report.warnings);
         let main = self
             .functions
@@ -25,7 +32,6 @@ impl Checker<'_> {
             .find(|(_, it)| self.text(it.name) == "main" && it.definition.is_some());
         let main = main.map(|(id, _)| id);
         if main.is_none() && !self.options.library {
-            let file = Place::file(&self.unit.sources.files[0].name);
             return Err(Error::invalid("the shader has no `void main()`").at(file));
         }
         let mut needs = std::mem::take(&mut self.body.needs);

@@ -149,6 +149,8 @@ impl<'a> Checker<'a> {
         let language = if unit.is_es { SourceLanguage::ESSL } else { SourceLanguage::GLSL };
         context.language = Some((language, unit.version.unwrap_or(0)));
         let source_ids = unit.sources.files.iter().map(|file| {
+            // The others hold the options' macros, in which no instruction has its place.
+            let file = if file.included_at.is_some() { file } else { &unit.sources.files[0] };
             *by_name.entry(&file.name).or_insert_with(|| {
                 let (name, text) = (file.name.clone(), Some(file.text.clone()));
                 context.sources.push(Source { name, kind: SourceKind::Program, text })

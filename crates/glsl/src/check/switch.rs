@@ -6,6 +6,7 @@ use spirula_ir::{Case, Exit, Kind, Op, Region};
 
 use super::statement::{take_break, yielding};
 use super::{Checker, Typed};
+use crate::limits;
 use crate::syntax::{Expr, Statement, StatementKind};
 use crate::types::{BOOL, Scalar, UINT};
 use crate::unit::Span;
@@ -70,6 +71,11 @@ impl Checker<'_> {
     fn groups(&mut self, selector: Typed, mut rest: &[Statement]) -> Vec<Group> {
         if let Some(first) = rest.first().filter(|it| !is_label(it)) {
             self.report.error(self.unit.error(first.span, "a `switch` must start with a label"));
+        }
+        let mut labels = rest.iter().filter(|it| is_label(it));
+        if let Some(extra) = labels.nth(limits::LABELS.most as usize) {
+            self.here = extra.span;
+            self.attempt(|this| this.check(limits::LABELS, limits::LABELS.most + 1));
         }
         let (mut groups, mut seen) = (Vec::new(), FxHashMap::default());
         while !rest.is_empty() {

@@ -93,6 +93,7 @@ fn expressions() {
         «k»++; => cannot be written
         «v.xx» = vec2(1); => repeats a component
         set(«1»); => cannot be written
+        set(«s»); => the function writes this argument
         «set»(i, i); => takes 1 argument, not 2
         «max»(v, s); => no overload of `max` takes `(vec3, S)`
         «vec3(1, 2)»; => has 3 components, but this gives 2
@@ -153,6 +154,21 @@ fn a_missing_extension_is_named() {
 }
 
 #[test]
+fn memory_semantics() {
+    let start = enable("KHR_memory_scope_semantics EXT_split_barrier") + "shared int n;";
+    check(
+        |code| format!("{start}{}", in_main(code)),
+        "
+        atomicLoad(n, 2, 256, «gl_SemanticsRelease»); => only an acquire
+        atomicStore(n, 0, 2, 256, «gl_SemanticsAcquireRelease»); => only a release
+        atomicCompSwap(n, 0, 1, 2, 0, 0, 256, «gl_SemanticsAcquire»); => only if a successful one
+        controlBarrierArrive(2, 2, 256, «gl_SemanticsAcquireRelease»); => only a release
+        controlBarrierWait(2, 2, 256, «gl_SemanticsRelease»); => only an acquire
+        controlBarrier(2, 2, 256, «gl_SemanticsVolatile»); => only an atomic",
+    );
+}
+
+#[test]
 fn machine_learning_types() {
     let extensions = enable("KHR_cooperative_matrix EXT_bfloat16 EXT_float_e2m1 ARM_tensors");
     let types = "#define M(rows, use) coopmat<float, gl_ScopeSubgroup, rows, 16, gl_MatrixUse##use>\n\
@@ -162,7 +178,7 @@ fn machine_learning_types() {
         floate2m1_t(«f»); => only a constant
         M(16, A) a; a «+» 1.0; => does not work on
         M(16, A) a; M(16, Accumulator) c; coopMatMulAdd(a, «a», c); => gl_MatrixUseB
-        M(8, A) a; M(16, B) b; M(16, Accumulator) c; «coopMatMulAdd(a, b, c)»; => do not fit together
+        M(8, A) a; M(16, B) b; M(16, Accumulator) c; «coopMatMulAdd(a, b, c)»; => A is `coopmat<float, 3, 8, 16, 0>`
         M(16, A) a; coopMatStore(a, «data», 0, 16, 0); => `readonly`
         tensorSizeARM(t, «2»); => no dimension 2
         tensorReadARM(t, «uint[](0)», i); => expected `uint[2]`");
@@ -176,6 +192,17 @@ fn writeonly_memory_can_be_updated_but_not_read() {
     assert!(compile(&shader("x |= 1; x++;")).unwrap().warnings.is_empty());
     assert_eq!(compile(&shader("x = abs(x);")).unwrap().warnings.len(), 1);
     assert!(refusal(&shader("int y = x;")).message().contains("`writeonly`"));
+}
+
+#[test]
+fn the_vulkan_memory_model_warns_of_an_old_target() {
+    let source = b"#version 460\n#pragma use_vulkan_memory_model\nvoid main() {}";
+    let warnings = |minor| {
+        let options = Options { target: Target::vulkan(minor), ..options(&[]) };
+        spirula_glsl::compile("k.comp", source, &options).unwrap().warnings
+    };
+    assert!(warnings(0)[0].render(false).contains("--target-env=vulkan1.1"));
+    assert!(warnings(1).is_empty());
 }
 
 #[test]

@@ -21,7 +21,9 @@ fn input_past_a_limit_is_refused() {
         first.to_owned() + &(1..40).map(next).collect::<String>()
     };
     let chain: String = (1..300).map(|n| format!("#define M{n} M{}\n", n - 1)).collect();
+    let cases: String = (0..=16_383).map(|n| format!("case {n}:")).collect();
     for (text, unit) in [
+        (in_main(&format!("switch (x) {{ {cases} break; }}")), "labels"),
         (in_main(&"(".repeat(100_000)), "nested statements"),
         (in_main(&"{".repeat(100_000)), "nested statements"),
         (in_main(&"- ".repeat(100_000)), "nested statements"),

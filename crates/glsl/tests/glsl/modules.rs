@@ -44,6 +44,14 @@ fn types_that_are_only_stored_ask_only_for_storage() {
 }
 
 #[test]
+fn an_atomic_for_one_invocation_is_relaxed() {
+    let code = "shared uint n; void main() {
+        atomicAdd(n, 1, gl_ScopeInvocation, gl_StorageSemanticsShared, gl_SemanticsAcquire); }";
+    let module = spirv("KHR_memory_scope_semantics", code, &options(&[]));
+    check(module, &["OpAtomicIAdd..%uint_4 %uint_0 %uint_1"]);
+}
+
+#[test]
 fn coherence_is_spelt_for_the_memory_model() {
     let code = |scope| {
         format!(

@@ -107,6 +107,7 @@ fn only_a_debug_build_has_lines() {
     for part in ["OpString \"k.comp\"", "OpSource GLSL 450", "y[0] = FACTOR * SEVEN;", "OpLine"] {
         assert!(text.contains(part), "no {part} in {text}");
     }
+    assert_eq!(text.matches("OpSource").count(), 2, "one for each file, and none for -D");
     assert!(!folder().printed("k.comp -S -o -").contains("OpLine"));
 }
 

@@ -18,14 +18,20 @@ void main() {
     CHECK(minus_one == -1 && most == 255 && uint64_t(minus_one) == 0xFFFFFFFFFFFFFFFFul && int64_t(most) == 255l);
     CHECK(most + most == 254 && most + 1 == 256 && minus_one + uint16_t(0) == 65535 && hide(1u) - 2l == -1l);
     CHECK(which(most) == 1 && which(1.0hf) == 3 && sqrt(uint8_t(hide(2))) == sqrt(hide(2.0)));
+    float16_t larger = max(1.5hf, most);
+    CHECK(larger == 255.0);
     CHECK(float16_t(hide(2049.0)) == 2048.0 && float16BitsToUint16(float16_t(hide(1.0))) == 0x3C00us);
     CHECK(unpack8(hide(0x04030201u)) == u8vec4(1, 2, 3, 4) && pack32(i16vec2(hide(-1), 1)) == 0x1FFFF && packUint2x32(uvec2(hide(1u), 2)) == 0x200000001ul);
     CHECK(bitCount(minus_one) == 8 && findMSB(most) == 7 && findMSB(minus_one) == -1 && bitfieldReverse(uint8_t(hide(3))) == 0xC0);
+    u64vec4 wide = u64vec4(0, 1ul << 40, 0x8000000000000006ul, 12) * hide(1u);
+    CHECK(bitCount(wide) == i64vec4(0, 1, 3, 2) && findLSB(wide) == i64vec4(-1, 40, 1, 2) && findMSB(wide) == i64vec4(-1, 40, 63, 3));
+    CHECK(findMSB(-i64vec4(wide)) == i64vec4(-1, 39, 62, 3) && findMSB(int64_t(minus_one)) == -1 && bitCount(int64_t(minus_one)) == 64);
     int table[200];
     table[uint8_t(hide(150))] = 7;
     CHECK(table[150] == 7);
 
     CHECK(bfloat16BitsToUintEXT(bfloat16_t(hide(1.5))) == 0x3FC0 && float(uintBitsToBFloat16EXT(uint16_t(hide(0xC020)))) == -2.5);
+    CHECK(bfloat16BitsToUintEXT(dot(bfloat16_t(hide(1.5)), bfloat16_t(2))) == 0x4040);
     floate4m3_t small;
     saturatedConvertEXT(small, hide(1000.0));
     CHECK(float(small) == 448.0 && floate4m3BitsToUintEXT(floate4m3_t(hide(1.0))) == 0x38);
