@@ -104,6 +104,11 @@ fn check_language(path: &Path) -> spirula_base::Result<()> {
     };
     match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
         "ll" => Err(refuse("LLVM IR")),
+        "toml" | "amber" => {
+            Err(spirula_base::Error::usage("this describes a run, and is no kernel")
+                .with_help("give it to `spirula run`, or name the kernel's own file")
+                .at(Place::file(path.display())))
+        }
         "hlsl" | "slang" | "wgsl" | "metal" | "cl" | "cu" => {
             Err(refuse("this language").with_help("compile the kernel to SPIR-V for Vulkan"))
         }
@@ -115,7 +120,7 @@ fn check_language(path: &Path) -> spirula_base::Result<()> {
 pub(crate) fn is_glsl(name: &str, bytes: &[u8]) -> bool {
     let extension = Path::new(name).extension().unwrap_or_default();
     let is_named = ["comp", "glsl"].iter().any(|it| extension.eq_ignore_ascii_case(it));
-    !Module::recognizes(bytes) && (is_named || bytes.windows(8).any(|word| word == b"#version"))
+    !Module::recognizes(bytes) && (is_named || spirula_glsl::has_version(bytes))
 }
 
 /// What messages call the file at `path`, and what it holds: GLSL, or SPIR-V in any form.

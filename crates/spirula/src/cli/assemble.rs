@@ -6,11 +6,12 @@ use clap::Args;
 use spirula_base::Result;
 use spirula_spirv::{AssembleOptions, Version};
 
+use super::source_flags::SourceFlags;
 use super::{STATUSES, module_file};
 use crate::Compiler;
 
 #[derive(Args)]
-#[command(after_help = STATUSES, args_override_self = true)]
+#[command(version, after_help = STATUSES, args_override_self = true)]
 pub struct Assemble {
     /// Assembly, a glslang listing or a binary; - is standard input
     #[arg(default_value = "-")]
@@ -24,18 +25,20 @@ pub struct Assemble {
     /// Give %7 the id 7. Named ids fill the gaps
     #[arg(long)]
     preserve_numeric_ids: bool,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 impl Assemble {
     pub fn execute(self) -> Result<u8> {
-        let Self { file, output, target_env: version, preserve_numeric_ids } = self;
+        let Self { file, output, target_env: version, preserve_numeric_ids, source } = self;
         let (options, usual) =
-            (AssembleOptions { version, preserve_numeric_ids }, Compiler::for_kernels());
+            (AssembleOptions { version, preserve_numeric_ids }, source.compiler());
         let module = module_file::read(
             &file,
             options,
             &Compiler { spirv: version.or(usual.spirv), ..usual },
         )?;
-        module_file::write(&output, |out| out.write_all(&module.to_bytes())).map(|()| 0)
+        module_file::write(&output, &[&file], |out| out.write_all(&module.to_bytes())).map(|()| 0)
     }
 }

@@ -10,7 +10,7 @@ use super::source_flags::SourceFlags;
 use super::{STATUSES, module_file, output};
 
 #[derive(Args)]
-#[command(after_help = STATUSES, args_override_self = true)]
+#[command(version, after_help = STATUSES, args_override_self = true)]
 pub struct Disassemble {
     /// GLSL, a binary, assembly or a glslang listing; - is standard input
     #[arg(default_value = "-")]
@@ -57,7 +57,7 @@ impl Disassemble {
         let Self { raw_id, no_header, no_indent, offsets, comment, .. } = self;
         let color = self.color || is_shown && !self.no_color;
         let options = DisassembleOptions { raw_id, no_header, no_indent, offsets, comment, color };
-        module_file::write(&self.output, |out| match self.listing {
+        module_file::write(&self.output, &[&self.file], |out| match self.listing {
             true => module.write_listing(out),
             false => module.disassemble(out, options),
         })?;

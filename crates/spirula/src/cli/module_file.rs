@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use spirula_base::Result;
+use spirula_base::{Error, Result};
 use spirula_job::file_error;
 use spirula_spirv::{AssembleOptions, Module};
 
@@ -22,10 +22,24 @@ pub fn read(path: &Path, options: AssembleOptions, compiler: &Compiler) -> Resul
     Module::read_with(&name, &bytes, options)
 }
 
-pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+/// Refuses to replace one of the `sources`.
+pub fn write(
+    path: &Path,
+    sources: &[&Path],
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     if path.as_os_str() == "-" {
         let mut stdout = io::stdout().lock();
         return output::written(contents(&mut stdout).and_then(|()| stdout.flush()));
+    }
+    if let Ok(existing) = path.canonicalize()
+        && existing.is_file()
+        && sources.iter().any(|source| source.canonicalize().is_ok_and(|it| it == existing))
+    {
+        return Err(Error::usage(format!(
+            "the output would replace the source {}",
+            path.display()
+        )));
     }
     let written = File::create(path).and_then(|mut file| contents(&mut file));
     written.map_err(|cause| file_error("write", path, cause))

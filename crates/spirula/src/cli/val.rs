@@ -15,7 +15,7 @@ use super::{STATUSES, flag_syntax, module_file, output, status_of};
 use crate::Compiler;
 
 #[derive(Args)]
-#[command(after_help = STATUSES, args_override_self = true)]
+#[command(version, after_help = STATUSES, args_override_self = true)]
 pub struct Validate {
     /// GLSL, a binary, assembly or a glslang listing; - is standard input
     #[arg(default_value = "-")]

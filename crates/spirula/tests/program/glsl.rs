@@ -48,14 +48,39 @@ fn every_command_takes_macros_and_includes() {
     folder.spirula("info k.comp -D FACTOR=2 -I'my lib'").says(0, &["storage buffer Out"]);
     folder.spirula("val k.comp -DFACTOR=2 -I 'my lib' --target-env vulkan1.1").says(0, &[]);
     folder.spirula("dis k.comp -DFACTOR=2 -I 'my lib'").says(0, &["OpEntryPoint GLCompute"]);
+    folder.spirula("as k.comp -DFACTOR=2 -I 'my lib'").says(0, &[]);
     folder.spirula("info k.comp -I 'my lib'").says(1, &["`FACTOR`", "k.comp:5"]);
 }
 
 #[test]
 fn standard_input_is_glsl_if_it_has_a_version() {
     let text = "\u{feff}// Größe\r\n#version 450\r\nlayout(local_size_x = 5) in; void main() {}";
-    let ended = crate::Ended::from(Folder::new().with("k", text).piping("k", "info -"));
-    ended.says(0, &["workgroup size: 5 x 1 x 1"]);
+    let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [Vec::from(text), text.replace('#', "# ").into(), wide] {
+        let ended = crate::Ended::from(Folder::new().with("k", saved).piping("k", "info -"));
+        ended.says(0, &["workgroup size: 5 x 1 x 1"]);
+    }
+}
+
+#[test]
+fn no_command_replaces_its_source() {
+    for command in ["as", "dis"] {
+        let ended =
+            folder().spirula(&format!("{command} k.comp -DFACTOR=2 -I 'my lib' -o ./k.comp"));
+        ended.says(2, &["would replace the source"]);
+    }
+}
+
+#[test]
+fn a_job_is_not_mistaken_for_a_kernel() {
+    folder().with("job.toml", job("[]")).spirula("info job.toml").says(2, &["`spirula run`"]);
+}
+
+#[test]
+fn the_stand_ins_say_their_version() {
+    for command in ["as", "dis", "val"] {
+        folder().spirula(&format!("{command} --version")).says(0, &[env!("CARGO_PKG_VERSION")]);
+    }
 }
 
 #[test]

@@ -64,13 +64,15 @@ impl Flags {
             }
         };
         if self.goal != Goal::Rules {
-            write(&destination, &sources, |out| self.print(&contents, out))?;
+            module_file::write(&destination, &sources, |out| self.print(&contents, out))?;
         }
         if self.goal == Goal::Rules || self.writes_rules {
             let target = self.rule_target.clone().unwrap_or_else(|| for_make(&target));
             let needs: Vec<_> = sources.iter().map(|path| for_make(path)).collect();
             let path = self.rule_file.as_ref().unwrap_or(&rule_file);
-            write(path, &sources, |out| writeln!(out, "{target}: {}", needs.join(" ")))?;
+            module_file::write(path, &sources, |out| {
+                writeln!(out, "{target}: {}", needs.join(" "))
+            })?;
         }
         Ok(())
     }
@@ -124,23 +126,6 @@ impl Flags {
         let stem = stem.filter(|&stem| stem != "-").unwrap_or("a".as_ref());
         with_suffix(stem.as_ref(), if self.goal == Goal::Assembly { ".spvasm" } else { ".spv" })
     }
-}
-
-fn write(
-    path: &Path,
-    sources: &[&Path],
-    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    if let Ok(existing) = path.canonicalize()
-        && existing.is_file()
-        && sources.iter().any(|source| source.canonicalize().is_ok_and(|it| it == existing))
-    {
-        return Err(Error::usage(format!(
-            "the output would replace the source {}",
-            path.display()
-        )));
-    }
-    module_file::write(path, contents)
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
