@@ -28,6 +28,7 @@ mod function;
 mod import;
 mod layout;
 pub mod limits;
+pub mod marks;
 mod module;
 pub mod op;
 mod program;

@@ -6,6 +6,7 @@ use spirula_spirv::{
     StorageClass,
 };
 
+use crate::marks::{Mark, MarkId};
 use crate::{ConstantId, Constants, Function, Size, TypeId, Types, Value};
 
 index_type! { pub struct FunctionId; }
@@ -33,6 +34,7 @@ pub struct Context {
     pub constants: Constants,
     pub globals: IndexVec<GlobalId, Global>,
     pub strings: IndexVec<StringId, String>,
+    pub marks: IndexVec<MarkId, Mark>,
     pub sources: Sources,
     /// What the sources are written in, and its version.
     pub language: Option<(SourceLanguage, u32)>,

@@ -111,10 +111,11 @@ impl<'a> Copier<'a> {
         modes: &'a [Mode],
         functions: &[FunctionId],
     ) -> Self {
-        let (strings, sources) = (old.strings.clone(), old.sources.clone());
+        let (strings, marks, sources) =
+            (old.strings.clone(), old.marks.clone(), old.sources.clone());
         Self {
             old,
-            new: Context { strings, sources, language: old.language, ..Context::default() },
+            new: Context { strings, marks, sources, language: old.language, ..Context::default() },
             facts: Facts::default(),
             choices,
             modes,

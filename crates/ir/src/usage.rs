@@ -166,6 +166,7 @@ impl Flow<'_> {
             Kind::Operation(operation) => match operation.op {
                 Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject | Op::Select => true,
                 Op::PtrAccessChain | Op::InBoundsPtrAccessChain => true,
+                Op::PointerCast | Op::Mark => true,
                 Op::Load => class(operation.arguments[0]) == Some(StorageClass::UniformConstant),
                 _ => false,
             },

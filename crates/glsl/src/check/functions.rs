@@ -219,7 +219,7 @@ impl Checker<'_> {
         let local = self.body.locals.types.push(id);
         let (Some(name), value) = (name, Value::Local(local)) else { return local };
         self.here = name.span;
-        self.body.locals.names.insert(local, self.text(name).to_owned());
+        self.name_value(value, name);
         let operand = if by_value && flags.has(Flag::Const) && self.traits(ty).depth == 0 {
             self.body.nonuniform.extend(flags.has(Flag::NonUniform).then_some(value));
             Operand::Value(Typed { ty, value })
@@ -229,6 +229,7 @@ impl Checker<'_> {
             } else {
                 Place::new(ty, value, class)
             };
+            self.name_value(place.base, name);
             // On a reference, these are about the block and not about the copy of its address.
             let flags = if matches!(ty, Type::Reference(_)) && !flags.has(Flag::Const) {
                 Flags::default()

@@ -12,6 +12,8 @@ use crate::types::{BOOL, Scalar, Type, UINT64};
 /// The operation on floats, on signed integers and on unsigned ones.
 fn operations(mark: Mark) -> Option<(Option<Op>, Op, Op)> {
     use Op::*;
+
+    use crate::token::Mark;
     Some(match mark {
         Mark::Plus => (Some(FAdd), IAdd, IAdd),
         Mark::Minus => (Some(FSub), ISub, ISub),

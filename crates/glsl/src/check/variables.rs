@@ -109,6 +109,7 @@ impl Checker<'_> {
         if is_const {
             let initial = initial.ok_or_else(|| self.error("a constant needs an initializer"))?;
             if let Some(operand) = self.named_constant(qualifiers, name, initial, code_before)? {
+                self.name_value(initial.value, name);
                 return Ok(operand);
             }
         }
@@ -120,9 +121,7 @@ impl Checker<'_> {
             }
             _ => self.initialized_global(qualifiers, name, class, ty, initial)?,
         };
-        if let Value::Local(local) = place.base {
-            self.body.locals.names.insert(local, self.text(name).to_owned());
-        }
+        self.name_value(place.base, name);
         place.flags = place.flags.and(qualifiers.flags);
         (place.declared, place.is_implicit) = (Some(name.span), is_implicit);
         Ok(Operand::Place(place))
@@ -212,6 +211,14 @@ impl Checker<'_> {
             self.context.constants.declared.push(constant);
         }
         Ok(Some(initial.into()))
+    }
+
+    /// A value keeps the first name that it gets.
+    pub fn name_value(&mut self, value: Value, name: Name) {
+        if let Value::Local(local) = value {
+            let text = self.text(name).to_owned();
+            self.body.locals.names.entry(local).or_insert(text);
+        }
     }
 
     fn is_constant_variable(&self, pointer: Option<&Value>) -> bool {

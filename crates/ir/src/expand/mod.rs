@@ -49,8 +49,8 @@ pub fn to_primitives(
     workgroup_size: [u32; 3],
     subgroup_size: u32,
 ) -> Result<()> {
-    let target =
-        Target { workgroup_size, subgroup_size, controls: FloatControls::of(&entry.modes) };
+    let controls = FloatControls::of(&entry.modes);
+    let target = Target { workgroup_size, subgroup_size, controls, ..Target::default() };
     let mut outcome = Ok(());
     for function in module.functions.values_mut() {
         replace_operations(&mut module.context, function, |builder, operation, ty| {

@@ -17,6 +17,8 @@ pub(crate) struct Target {
     pub workgroup_size: [u32; 3],
     pub subgroup_size: u32,
     pub controls: FloatControls,
+    /// Whether to emit [marks](crate::marks).
+    pub is_checked: bool,
 }
 
 pub(crate) type Site<'e> = &'e Emitter<'e>;
@@ -165,6 +167,12 @@ impl<'e> Emitter<'e> {
     /// Emits a primitive that has no result.
     pub fn effect(&self, op: Op, arguments: &[Expr], literals: &[u32]) {
         self.builder().add(Kind::Operation(operation(op, arguments, literals)), &[]);
+    }
+
+    /// Emits any operation with the site's type of result, unfolded.
+    pub fn emit_as_it_is(&'e self, operation: Operation) -> Option<Expr<'e>> {
+        let results = self.builder().add(Kind::Operation(operation), self.result.as_slice());
+        results.first().map(|&result| self.expr(result))
     }
 
     /// Emits the operation itself, without its decorations.

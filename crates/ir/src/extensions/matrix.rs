@@ -12,6 +12,7 @@ use super::assignment::{AssignmentRule, Permutation};
 use super::instance::Instance;
 use super::types::Declaration;
 use crate::expand::{Expr, Site, Target, input};
+use crate::marks::Mark;
 use crate::{Global, Op, Scalar, Size, Type, TypeId, Value, limits};
 
 const LONGEST_RUN: u32 = 8;
@@ -165,7 +166,12 @@ impl Matrix {
         cell.row * self.columns + cell.column
     }
 
+    /// Orders accesses to scratch memory. A checker runs in lock step and needs no barrier, but
+    /// would let one hide the author's races.
     pub fn barrier(self, site: Site) {
+        if site.target.is_checked {
+            return;
+        }
         let order = MemorySemantics::AcquireRelease.0 | MemorySemantics::WorkgroupMemory.0;
         site.effect(
             Op::ControlBarrier,
@@ -211,12 +217,13 @@ impl<'e> Instance<'e> {
                 let count = Some(Size::Fixed(scopes.saturating_mul(bytes)));
                 let array = site.types().intern(Type::Array { element: byte, count, stride: None });
                 let ty = site.types().pointer(StorageClass::Workgroup, array);
+                let zeros = site.target.is_checked.then(|| site.builder().context.null(array));
                 let mut builder = site.builder();
                 let (location, decorations) = (builder.location, Vec::new());
                 let global = Global {
                     name: None,
                     ty,
-                    initializer: None,
+                    initializer: zeros,
                     descriptor: None,
                     decorations,
                     location,
@@ -224,7 +231,8 @@ impl<'e> Instance<'e> {
                 builder.context.globals.push(global)
             });
         let scope = if scopes == 1 { site.u32(0) } else { input::subgroup_id(site) };
-        let own = site.expr(Value::Global(global)).as_array_with_stride(byte, bytes).at(scope);
+        let all = site.expr(Value::Global(global)).marked(Mark::Scratch, &[]);
+        let own = all.as_array_with_stride(byte, bytes).at(scope);
         starts
             .map(|(element, start)| own.as_array_of(byte).at(site.u32(start)).as_array_of(element))
     }

@@ -17,6 +17,8 @@ use crate::{Layouts, Op, Type, TypeId};
 
 /// Intel's draft has it, but the grammar does not.
 const PACKED_INTEL: Order = Order(2);
+/// What Vulkan asks of a tensor, and of a matrix whose lines are no shorter.
+const ALIGNMENT: u32 = 16;
 
 /// How the elements of a matrix lie in memory.
 struct Placement<'e> {
@@ -47,13 +49,22 @@ impl<'e> Placement<'e> {
             Opcode::CooperativeMatrixLoadNV | Opcode::CooperativeMatrixStoreNV
         );
         let (order, stride) = if is_nv { (first + 1, first) } else { (first, first + 1) };
-        let (pointer, order) = (it.pointer(0)?, Order(it.constant(order)?));
+        let (pointer, order) = (it.cooperative_pointer(matrix)?, Order(it.constant(order)?));
         let stride = match order {
             Order::RowMajorKHR | Order::ColumnMajorKHR | PACKED_INTEL => {
                 let (unit, count) = it.numbers_in(pointee(pointer).1)?;
                 let (unit, element) =
                     (it.site.scalar_of(unit).bytes() * count, matrix.scalar.bytes());
                 let stride = it.index(stride)?;
+                it.demand_uniform(matrix, "stride", stride);
+                if order != PACKED_INTEL {
+                    let line =
+                        if order == Order::RowMajorKHR { matrix.columns } else { matrix.rows };
+                    let alignment = 1 << (line * element).trailing_zeros().min(ALIGNMENT.ilog2());
+                    it.site.demand_multiple(alignment, "the offset of this matrix", || pointer);
+                    it.site
+                        .demand_multiple(alignment, "the stride of this matrix", || stride * unit);
+                }
                 if unit % element == 0 {
                     stride * (unit / element)
                 } else {
@@ -107,6 +118,7 @@ impl<'e> Placement<'e> {
 
 /// The operands of a load or a store through a tensor layout.
 struct Addressing<'e> {
+    base: Expr<'e>,
     layout: Layout<'e>,
     view: Option<View<'e>>,
     decode: Option<Decoder<'e>>,
@@ -126,8 +138,8 @@ pub fn load_tensor<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     it.require(it.result_matrix()? == matrix, "needs an object of the result's type")?;
     let (addressing, ty) = (Addressing::of(it, matrix)?, matrix.element);
     let array = match addressing.decode {
-        Some(_) => it.pointer(0)?.as_array_of(ty),
-        None => it.array_of(it.pointer(0)?, ty)?,
+        Some(_) => addressing.base.as_array_of(ty),
+        None => it.array_of(addressing.base, ty)?,
     };
     let clipped = clipped.in_variable();
     let outside = resize(addressing.layout.clamp_value, matrix.scalar.stored());
@@ -136,6 +148,7 @@ pub fn load_tensor<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
         matrix.tabulate(it.site, |cell, own| {
             let (is_visible, in_slice) = layout.in_slice(view.as_ref(), matrix, cell);
             let load = || {
+                layout.demand_inside(&in_slice, it.site.boolean(true));
                 let (is_inside, block) = layout.locate(&in_slice, clamp);
                 let read = || {
                     addressing.decoded(&block, ty).unwrap_or_else(|| array.at(block.index).load())
@@ -155,13 +168,14 @@ pub fn load_tensor<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
 
 pub fn store_tensor<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     let (matrix, value) = it.matrix(1)?;
-    let (addressing, array) =
-        (Addressing::of(it, matrix)?, it.array_of(it.pointer(0)?, matrix.element)?);
+    let addressing = Addressing::of(it, matrix)?;
+    let array = it.array_of(addressing.base, matrix.element)?;
     it.require(addressing.decode.is_none(), "cannot take a decode function")?;
     let Addressing { layout, view, .. } = &addressing;
     let store_with = |clamp| {
         matrix.for_each(value, |cell, element| {
             let (is_visible, in_slice) = layout.in_slice(view.as_ref(), matrix, cell);
+            layout.demand_inside(&in_slice, is_visible);
             let (is_inside, block) = layout.locate(&in_slice, clamp);
             (is_visible & is_inside).guard(|| array.at(block.index).store(element));
         });
@@ -191,8 +205,16 @@ impl<'e> Addressing<'e> {
             });
         let [decode, decode_vector] =
             [decode, decode_vector].map(|at| at.map(|at| Decoder::of(it, at, matrix)).transpose());
+        let base = it.cooperative_pointer(matrix)?;
+        it.demand_uniform(matrix, "tensor layout", it.value(2)?);
+        if let Some(position) = view {
+            it.demand_uniform(matrix, "tensor view", it.value(position)?);
+        }
+        if !mask.contains(With::DecodeFunc) {
+            it.site.demand_multiple(ALIGNMENT, "the offset of this tensor", || base);
+        }
         let view = view.map(|position| View::operand(it, position, &layout)).transpose()?;
-        Ok(Self { layout, view, decode: decode?, decode_vector: decode_vector? })
+        Ok(Self { base, layout, view, decode: decode?, decode_vector: decode_vector? })
     }
 
     /// The vector function is used wherever it may be, as it is on the devices that have it.

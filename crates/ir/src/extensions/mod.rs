@@ -7,6 +7,7 @@
 //! `docs/extensions.md` gives the choices made.
 
 mod assignment;
+mod cooperation;
 pub(crate) mod demands;
 mod flow;
 mod instance;
@@ -112,8 +113,7 @@ struct Walk<'a> {
 /// Replaces the extensions in a specialized module, which stays verified.
 pub(crate) fn lower(
     mut module: Module,
-    workgroup_size: [u32; 3],
-    subgroup_size: u32,
+    target: Target,
     assignment: &[AssignmentRule],
 ) -> Result<Module> {
     let mut has_opaque = module.context.types.iter().any(|(_, ty)| matches!(ty, Type::Opaque(_)));
@@ -123,7 +123,6 @@ pub(crate) fn lower(
     if !has_opaque {
         return Ok(module);
     }
-    let target = Target { workgroup_size, subgroup_size, ..Target::default() };
     let translation = Translation::of(&mut module, &target, assignment)?;
     let signatures = module.functions.values().map(|function| {
         let parameters =

@@ -73,8 +73,11 @@ pub fn multiply_add<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
         false => convert(addend, c.number, sum),
     };
     let starts: Vec<_> = addends.iter().map(start).collect();
+    it.demand_all_owners(result);
     let is_dealt = [a.matrix, b.matrix, result].iter().all(|it| it.permutation.is_none());
-    let sums = match is_dealt && fits_in_lanes(a.matrix, result) && sum.is_float() {
+    // A checker would take the shuffles for the author's.
+    let may_shuffle = is_dealt && !site.target.is_checked;
+    let sums = match may_shuffle && fits_in_lanes(a.matrix, result) && sum.is_float() {
         true => sum_from_lanes([a, b], result, sum, starts),
         false => sum_from_memory(it, [a, b], result, sum, &starts),
     };

@@ -5,6 +5,7 @@ use spirula_base::Result;
 use super::instance::Instance;
 use crate::expand::convert::{recast, resize, resize_signed};
 use crate::expand::{Expr, Site};
+use crate::marks::Rule;
 use crate::{Op, Scalar, Type, TypeId};
 
 /// A scalar, and whether it is signed if it is an integer.
@@ -98,5 +99,7 @@ pub fn extract_bits<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     it.require(to.bits() < base.width(), "must give something narrower than its base")?;
     let bits = recast(base, base.scalar().stored());
     let shifted = (bits >> resize(offset, bits.scalar())).unless(offset.ge(base.width()), 0);
-    Ok(Some(recast(resize(shifted, to.stored()), to)))
+    let rule = Rule::new("bits are extracted past the end of their base", "use a smaller offset");
+    let extracted = recast(resize(shifted, to.stored()), to);
+    Ok(Some(extracted.undefined_if(rule, || offset.gt(base.width() - to.bits()))))
 }

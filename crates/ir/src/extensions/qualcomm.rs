@@ -8,6 +8,7 @@ use super::matrix::{Cell, Matrix};
 use crate::expand::Expr;
 use crate::expand::composite::construct;
 use crate::expand::convert::bitcast;
+use crate::marks::Rule;
 use crate::{Size, Type, TypeId, limits};
 
 const K_BYTES: u32 = 32;
@@ -74,6 +75,7 @@ impl Lines {
             ))
             .with_help(format!("set the subgroup size to {}", count.next_power_of_two())));
         }
+        it.demand_all_owners(matrix);
         let line =
             Type::Array { element: matrix.element, count: Some(Size::Fixed(length)), stride: None };
         Ok(Self { matrix, count, ty: it.site.types().intern(line) })
@@ -114,5 +116,10 @@ pub fn extract_from_matrix<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
         let read = || site.generate(lines.ty, |along| whole.at(lines.offset(along)).load());
         matrix.owner(site).lt(lines.count).choose(lines.ty, read, || site.null(lines.ty))
     });
+    let rule = Rule::new(
+        "an invocation past the matrix's last line extracts one",
+        "use the result only where gl_SubgroupInvocationID is less than the number of lines",
+    );
+    let line = line.undefined_if(rule, || matrix.owner(site).ge(lines.count));
     cast(it, line, site.result()).map(Some)
 }

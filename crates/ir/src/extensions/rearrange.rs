@@ -9,7 +9,8 @@ use super::tensor;
 use super::types::Special;
 use crate::expand::composite::{construct, splat};
 use crate::expand::{Expr, Site};
-use crate::{Hint, Kind, Op, Operation, Scalar, Size, Type};
+use crate::marks::Subject;
+use crate::{Hint, Op, Operation, Scalar, Size, Type};
 
 pub fn length<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     let matrix = it.matrix_type(0)?;
@@ -73,8 +74,7 @@ fn past_the_end<'e>(it: &Instance<'e>, operation: &Operation) -> Option<Expr<'e>
 
 /// Nothing is folded, as it is not verified yet.
 fn emit(site: Site, operation: Operation) -> Option<Expr> {
-    let results = site.builder().add(Kind::Operation(operation), site.result.as_slice());
-    results.first().map(|&result| site.expr(result))
+    Subject { site, operation: &operation }.ruled(|| site.emit_as_it_is(operation.clone()))
 }
 
 pub fn change_use<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
@@ -99,6 +99,9 @@ fn redeal<'e>(it: &Instance<'e>, result: Matrix) -> Result<Expr<'e>> {
         if transposes { (source.columns, source.rows) } else { (source.rows, source.columns) };
     it.require(shape == (result.rows, result.columns), "cannot change the shape of a matrix")?;
     it.require(source.scope == result.scope, "cannot change the scope of a matrix")?;
+    if transposes || source.usage != result.usage {
+        it.demand_all_owners(source);
+    }
     if !transposes {
         return Ok(it.as_owned_in(result, (source, value)));
     }
@@ -129,6 +132,7 @@ pub fn per_element<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
 /// Each block that gives one result is combined by one invocation, row by row from its first element.
 pub fn reduce<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     let (site, (source, value), result) = (it.site, it.matrix(0)?, it.result_matrix()?);
+    it.demand_all_owners(source);
     let (mode, combine) = (Reduce(it.literal(1)), it.callback(2, 2)?);
     let is_alike = (source.element, source.scope, combine.result)
         == (result.element, result.scope, result.element);

@@ -9,6 +9,7 @@ use super::types::{Declaration, Special};
 use crate::Op;
 use crate::expand::composite::result;
 use crate::expand::{Expr, integer};
+use crate::marks::{Fault, Rule};
 
 const MOST_DIMENSIONS: u32 = 5;
 
@@ -259,6 +260,24 @@ impl<'e> Layout<'e> {
             false => split_cell(cell, shape, &self.spans, &ty.permutation),
         };
         (in_rows & in_columns, coordinates)
+    }
+
+    /// Without a clamp mode, an element that is accessed has to be in the tensor.
+    pub fn demand_inside(&self, in_slice: &[Expr<'e>], is_accessed: Expr<'e>) {
+        for (axis, &in_slice) in
+            in_slice.iter().enumerate().filter(|_| self.clamp == Clamp::Undefined)
+        {
+            let rule = Rule::new(
+                format!(
+                    "coordinate {{}} is outside dimension {axis} of a tensor layout that does not clamp"
+                ),
+                "give the layout a clamp mode",
+            );
+            in_slice.site.demand(Fault::OutOfBounds, rule, || {
+                let at = in_slice + self.offsets[axis];
+                [at.lt(self.dimensions[axis]) | !is_accessed, at]
+            });
+        }
     }
 
     /// Whether an element of the slice is to be accessed under this mode, and where it is. Without

@@ -14,6 +14,11 @@ use crate::expand::convert::{bitcast, resize};
 use crate::expand::small_float;
 use crate::{Hint, Op, Scalar, Type, TypeId};
 
+/// What is found in memory, and how Vulkan wants it aligned.
+const VECTOR: (&str, u32) = ("vector", 16);
+const BIAS: (&str, u32) = ("bias", 16);
+const MATRIX: (&str, u32) = ("matrix", 64);
+
 /// A matrix in memory. Its steps are in elements.
 struct Weights<'e> {
     array: Expr<'e>,
@@ -30,9 +35,16 @@ fn vector_type(it: &Instance, ty: TypeId) -> Result<(TypeId, u32)> {
 }
 
 /// The array that starts at a pointer and a number of bytes, the operands from `position`.
-fn array_at<'e>(it: &Instance<'e>, position: usize, element: TypeId) -> Result<Expr<'e>> {
+fn array_at<'e>(
+    it: &Instance<'e>,
+    position: usize,
+    element: TypeId,
+    (what, alignment): (&str, u32),
+) -> Result<Expr<'e>> {
     let byte = it.site.types().of(Scalar::I8);
-    it.array_of(it.pointer(position)?.as_array_of(byte).at(it.index(position + 1)?), element)
+    let start = it.pointer(position)?.as_array_of(byte).at(it.index(position + 1)?);
+    it.site.demand_multiple(alignment, &format!("the offset of this {what}"), || start);
+    it.array_of(start, element)
 }
 
 /// What an interpretation operand names, and whether four of those are packed in a word.
@@ -70,14 +82,18 @@ impl<'e> Weights<'e> {
     fn of(it: &Instance<'e>, operands: [usize; 4], columns: u32) -> Result<Self> {
         let [pointer, number, order, stride] = operands;
         let (number, one) = (interpretation(it, number)?.0, it.site.u32(1));
-        let stride = || Ok::<_, Error>(it.index(stride)? / number.scalar.bytes());
+        let stride = || {
+            let bytes = it.index(stride)?;
+            it.site.demand_multiple(16, "the stride of this matrix", || bytes);
+            Ok::<_, Error>(bytes / number.scalar.bytes())
+        };
         let steps = match Order(it.constant(order)?) {
             Order::RowMajorNV => [stride()?, one],
             Order::ColumnMajorNV => [one, stride()?],
             Order::InferencingOptimalNV | Order::TrainingOptimalNV => [it.site.u32(columns), one],
             _ => return Err(it.needs("a matrix layout", order)),
         };
-        Ok(Self { array: array_at(it, pointer, number.ty(it.site))?, number, steps })
+        Ok(Self { array: array_at(it, pointer, number.ty(it.site), MATRIX)?, number, steps })
     }
 
     fn at(&self, row: Expr<'e>, column: Expr<'e>) -> Expr<'e> {
@@ -86,7 +102,7 @@ impl<'e> Weights<'e> {
 }
 
 pub fn load<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
-    let array = array_at(it, 0, vector_type(it, it.site.result())?.0)?;
+    let array = array_at(it, 0, vector_type(it, it.site.result())?.0, VECTOR)?;
     Ok(Some(it.site.generate(it.site.result(), |index| array.at(index).load())))
 }
 
@@ -104,7 +120,7 @@ fn for_each_place<'e>(
 ) -> Result<Option<Expr<'e>>> {
     let vector = it.value(2)?;
     let (element, count) = vector_type(it, vector.ty())?;
-    let (array, vector) = (array_at(it, 0, element)?, vector.in_variable());
+    let (array, vector) = (array_at(it, 0, element, VECTOR)?, vector.in_variable());
     it.site.for_each(count, |index| write(array.at(index), vector.at(index).load()));
     Ok(None)
 }
@@ -156,7 +172,7 @@ pub fn multiply<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     let mut sums = vec![site.constant(sum.ty(site), 0); rows as usize];
     if has_bias {
         let number = interpretation(it, 7)?.0;
-        let bias = array_at(it, 5, number.ty(site))?;
+        let bias = array_at(it, 5, number.ty(site), BIAS)?;
         sums = (0..rows).map(|row| convert(bias.at(site.u32(row)).load(), number, sum)).collect();
     }
     let input = input.in_variable();

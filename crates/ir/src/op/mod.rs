@@ -84,11 +84,15 @@ pub enum Uniformity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Undefined {
     ZeroDivisor,
-    /// A zero divisor, or the least integer divided by -1.
+    /// A zero divisor, the least integer divided by -1, or a remainder with a negative operand.
     SignedDivision,
     ShiftPastWidth,
     /// The result type cannot hold the value.
     Unrepresentable,
+    FieldPastWidth,
+    /// The lower bound is above the upper.
+    ReversedBounds,
+    EmptyBallot,
     /// The lane to read is inactive, or outside the subgroup.
     InactiveLane,
 }

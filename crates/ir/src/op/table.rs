@@ -4,7 +4,8 @@ use std::f64::consts::PI;
 
 use super::Effects::{Reads, Synchronizes, Writes};
 use super::Undefined::{
-    InactiveLane, ShiftPastWidth, SignedDivision, Unrepresentable, ZeroDivisor,
+    EmptyBallot, FieldPastWidth, InactiveLane, ReversedBounds, ShiftPastWidth, SignedDivision,
+    Unrepresentable, ZeroDivisor,
 };
 use super::Uniformity::{Subgroup, Varying};
 use super::meaning::{self, Fused, Rounded, Shift, ToSigned, ToUnsigned, TopAligned, dot_bytes};
@@ -174,13 +175,18 @@ operations! {
     /// The one literal is the `StringId` of the format.
     DebugPrintf printf (..) engine().effects(Synchronizes);
 
+    /// The one literal is a [`MarkId`](crate::marks::MarkId). Only a program for checking has it.
+    Mark own (..) engine().effects(Effects::Tangled);
+
     // More on integers.
     SNegate core (INT => INT) expand(|a| -a);
     SAbs glsl (INT => INT) expand(integer::abs);
     SSign glsl (INT => INT) expand(|a| integer::clamp_signed(a, -1, 1));
     SMod core (INT, INT => INT) expand(integer::modulo).undefined(SignedDivision);
-    UClamp glsl (INT, INT, INT => INT) expand(|a, low, high| a.binary(Op::UMax, low).binary(Op::UMin, high));
-    SClamp glsl (INT, INT, INT => INT) expand(|a, low, high| a.binary(Op::SMax, low).binary(Op::SMin, high));
+    UClamp glsl (INT, INT, INT => INT) expand(|a, low, high| a.binary(Op::UMax, low).binary(Op::UMin, high))
+        .undefined(ReversedBounds);
+    SClamp glsl (INT, INT, INT => INT) expand(|a, low, high| a.binary(Op::SMax, low).binary(Op::SMin, high))
+        .undefined(ReversedBounds);
     IAddCarry core (INT, INT => TWO_INTS) expand(|a, b| pair(integer::add_with_carry(a, b))).commutative();
     ISubBorrow core (INT, INT => TWO_INTS) expand(|a, b| pair(integer::subtract_with_borrow(a, b)));
     UMulExtended core (INT, INT => TWO_INTS) expand(|a, b| pair(integer::unsigned_product(a, b))).commutative();
@@ -201,9 +207,9 @@ operations! {
 
     // More on bits and booleans.
     Not core (INT => INT) expand(|a| !a);
-    BitFieldInsert core (INT, INT, INDEX, INDEX => INT) expand(integer::insert_field);
-    BitFieldUExtract core (INT, INDEX, INDEX => INT) expand(integer::unsigned_field);
-    BitFieldSExtract core (INT, INDEX, INDEX => INT) expand(integer::signed_field);
+    BitFieldInsert core (INT, INT, INDEX, INDEX => INT) expand(integer::insert_field).undefined(FieldPastWidth);
+    BitFieldUExtract core (INT, INDEX, INDEX => INT) expand(integer::unsigned_field).undefined(FieldPastWidth);
+    BitFieldSExtract core (INT, INDEX, INDEX => INT) expand(integer::signed_field).undefined(FieldPastWidth);
     FindILsb glsl (INT => INT) expand(integer::lowest_bit);
     FindSMsb glsl (INT => INT) expand(integer::highest_signed_bit);
     LogicalEqual core (BOOL, BOOL => BOOL) expand(|a, b| a.equals(b)).commutative();
@@ -233,8 +239,8 @@ operations! {
     Fract glsl (FLOAT => FLOAT) expand(float::fract);
     FMin glsl (FLOAT, FLOAT => FLOAT) expand(|a, b| float::extreme(Op::NMin, a, b));
     FMax glsl (FLOAT, FLOAT => FLOAT) expand(|a, b| float::extreme(Op::NMax, a, b));
-    FClamp glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::clamp);
-    NClamp glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::clamp);
+    FClamp glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::clamp).undefined(ReversedBounds);
+    NClamp glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::clamp).undefined(ReversedBounds);
     FMix glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::mix);
     Step glsl (FLOAT, FLOAT => FLOAT) expand(|edge, x| x.literal(1.0).unless(x.lt(edge), 0.0));
     SmoothStep glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::smooth_step);
@@ -346,8 +352,10 @@ operations! {
     GroupNonUniformBallotBitExtract core (SCOPE, BALLOT, INDEX => A_BOOL)
         expand(|_, ballot, index| subgroup::holds(ballot, index));
     GroupNonUniformBallotBitCount core (SCOPE, BALLOT => INDEX) expand(subgroup::count).uniformity(Varying);
-    GroupNonUniformBallotFindLSB core (SCOPE, BALLOT => INDEX) expand(|_, ballot| subgroup::lowest(ballot));
-    GroupNonUniformBallotFindMSB core (SCOPE, BALLOT => INDEX) expand(|_, ballot| subgroup::highest(ballot));
+    GroupNonUniformBallotFindLSB core (SCOPE, BALLOT => INDEX) expand(|_, ballot| subgroup::lowest(ballot))
+        .undefined(EmptyBallot);
+    GroupNonUniformBallotFindMSB core (SCOPE, BALLOT => INDEX) expand(|_, ballot| subgroup::highest(ballot))
+        .undefined(EmptyBallot);
     SubgroupAllKHR core (A_BOOL => A_BOOL) expand(subgroup::all).tangled(Subgroup);
     SubgroupAnyKHR core (A_BOOL => A_BOOL) expand(subgroup::any).tangled(Subgroup);
     SubgroupAllEqualKHR core (VALUE => A_BOOL) expand(subgroup::all_equal).tangled(Subgroup);

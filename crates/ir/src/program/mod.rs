@@ -8,9 +8,10 @@ use std::ops::RangeInclusive;
 
 use spirula_base::{Error, Result};
 
+use crate::expand::Target;
 use crate::{
     AssignmentRule, Context, Function, FunctionId, Instruction, Module, Size, expand, extensions,
-    limits,
+    limits, marks,
 };
 
 /// The value that the host gives a specialization constant. It takes the constant's own type.
@@ -47,6 +48,12 @@ pub struct Program {
     pub subgroup_size: u32,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Running,
+    Checking { is_traced: bool },
+}
+
 impl Program {
     pub const DEFAULT_SUBGROUP_SIZE: u32 = 32;
     pub const SUBGROUP_SIZES: RangeInclusive<u32> = 4..=128;
@@ -62,6 +69,21 @@ impl Program {
 
     /// Prepares a verified module to run, or says why the CPU engines cannot run it.
     pub fn new(module: &Module, choices: &Specialization) -> Result<Self> {
+        Self::made_for(Purpose::Running, module, choices)
+    }
+
+    /// As [`Self::new`], with [marks](crate::marks). It gives the same results, but only in lock step.
+    pub fn for_checking(
+        module: &Module,
+        choices: &Specialization,
+        is_traced: bool,
+    ) -> Result<Self> {
+        // Marks trust the operands of the extensions, which only their lowering verifies.
+        Self::new(module, choices)?;
+        Self::made_for(Purpose::Checking { is_traced }, module, choices)
+    }
+
+    fn made_for(purpose: Purpose, module: &Module, choices: &Specialization) -> Result<Self> {
         let subgroup_size = choices.subgroup_size.unwrap_or(Self::DEFAULT_SUBGROUP_SIZE);
         Self::check_subgroup_size(subgroup_size)?;
         let entry = module
@@ -69,11 +91,16 @@ impl Program {
             .map_err(|error| error.at(module.file()))?;
         extensions::demands::check(module, entry.function)?;
         let specialized = module.specialize(choices)?;
-        Self::prepare(specialized, subgroup_size, &choices.assignment)
+        Self::prepare(purpose, specialized, subgroup_size, &choices.assignment)
             .map_err(|error| error.at(module.file()))
     }
 
-    fn prepare(module: Module, subgroup_size: u32, assignment: &[AssignmentRule]) -> Result<Self> {
+    fn prepare(
+        purpose: Purpose,
+        mut module: Module,
+        subgroup_size: u32,
+        assignment: &[AssignmentRule],
+    ) -> Result<Self> {
         let entry = &module.entry_points[0];
         let Some([Size::Fixed(x), Size::Fixed(y), Size::Fixed(z)]) = entry.workgroup_size else {
             return Err(Error::invalid(format!("`{}` has no workgroup size", entry.name))
@@ -84,10 +111,21 @@ impl Program {
         limits::INVOCATIONS.check(invocations).map_err(|error| {
             error.with_note(format!("the workgroup size of `{}` is {x} x {y} x {z}", entry.name))
         })?;
-        let mut module = extensions::lower(module, workgroup_size, subgroup_size, assignment)?;
+        let is_checked = purpose != Purpose::Running;
+        let target = || Target { workgroup_size, subgroup_size, is_checked, ..Target::default() };
+        if let Purpose::Checking { is_traced: true } = purpose {
+            marks::show_values(&mut module);
+        }
+        if is_checked {
+            marks::state_rules(&mut module, &target())?;
+        }
+        let mut module = extensions::lower(module, target(), assignment)?;
         let (entry, facts) = (module.entry_points[0].clone(), module.verified()?);
         support::check(&module, &facts)?;
-        measure::check(&module, &facts, workgroup_size)?;
+        match is_checked {
+            true => marks::watch_floats(&mut module, &target())?,
+            false => measure::check(&module, &facts, workgroup_size)?,
+        }
         expand::to_primitives(&mut module, &entry, workgroup_size, subgroup_size)?;
         Ok(Self { module, entry: entry.function, workgroup_size, subgroup_size })
     }

@@ -22,7 +22,7 @@ impl Use<'_> {
         let Operation { op, literals, .. } = self.operation;
         let pieces = self.operation.pieces().transpose();
         let pieces = pieces.map_err(|problem| Error::invalid(format!("{op} {problem}")))?;
-        let has_room = pieces.is_some() || *op == Op::DebugPrintf;
+        let has_room = pieces.is_some() || matches!(op, Op::DebugPrintf | Op::Mark);
         require!(has_room || literals.is_empty(), "{op} takes no literals");
         match op.row().signature {
             Signature::Patterns { operands, result } => pattern::check(self, operands, result)?,
@@ -125,7 +125,7 @@ impl Use<'_> {
     fn check_access(&self) -> Result<()> {
         use StorageClass as Of;
         let (op, effects) = (self.operation.op, self.operation.op.row().effects);
-        if matches!(op, Op::Variable | Op::DebugPrintf) {
+        if matches!(op, Op::Variable | Op::DebugPrintf | Op::Mark) {
             return Ok(());
         }
         // Of two pointers, the second is only read, or is the value that is stored.

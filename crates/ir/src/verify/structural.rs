@@ -20,6 +20,11 @@ impl Use<'_> {
         let pointee = |ty| types.pointee(ty).map(|(_, pointee)| pointee);
         let (holds, rule) = match (op, self.types, self.result) {
             (Op::DebugPrintf, ..) => return self.print(),
+            (Op::Mark, arguments, result) => (
+                matches!(literals, &[mark] if (mark as usize) < self.context.marks.len())
+                    && result.is_none_or(|result| arguments.first() == Some(&result)),
+                "it names a mark, and gives nothing or its first argument",
+            ),
             (Op::Variable, initial, Some(result)) => return self.variable(initial, result),
             (Op::Load, &[pointer, ..], Some(result)) => {
                 (pointee(pointer) == Some(result), "it gives what a pointer points to")
