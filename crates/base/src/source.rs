@@ -15,7 +15,7 @@ pub enum SourceKind {
     Program,
     /// SPIR-V as text.
     Assembly,
-    /// SPIR-V as words. A location's `line` counts instructions.
+    /// SPIR-V as words. A location's `line` counts instructions, and any text has a line for each.
     Binary,
 }
 
@@ -39,7 +39,12 @@ pub type Sources = IndexVec<SourceId, Source>;
 impl Source {
     pub fn place(&self, line: u32, column: u32) -> Place {
         match (self.kind, &self.text) {
-            (SourceKind::Binary, _) => Place::instruction(&self.name, line),
+            (SourceKind::Binary, text) => Place {
+                excerpt: text
+                    .as_ref()
+                    .and_then(|text| Place::line("", line, 0).quoting(text).excerpt),
+                ..Place::instruction(&self.name, line)
+            },
             (_, Some(text)) => Place::line(&self.name, line, column).quoting(text),
             (_, None) => Place::line(&self.name, line, column),
         }

@@ -1,5 +1,7 @@
 //! A scalar for each invocation of a workgroup.
 
+use std::ops::Range;
+
 use crate::mask::Mask;
 
 /// The storage of a register, or of a cell of private memory. It starts as zero.
@@ -95,6 +97,12 @@ impl Lanes {
         }
     }
 
+    /// As [`Self::assign`], but keeps just one value if they agree.
+    #[inline]
+    pub fn assign_briefly(&mut self, source: Bits, mask: &Mask, width: usize) {
+        self.assign(source.common(mask).map_or(source, Bits::Uniform), mask, width);
+    }
+
     /// Sets the lanes of `mask`, and keeps the others.
     #[inline(always)]
     pub fn merge(&mut self, source: Bits, mask: &Mask, width: usize) {
@@ -121,6 +129,28 @@ impl Bits<'_> {
         match self {
             Self::Uniform(bits) => Some(bits),
             Self::Varying(each) => agreed(each, mask),
+        }
+    }
+
+    /// Whether `test` holds in some lane of `mask`. It has no early exit, so that it is vectorised.
+    #[inline(always)]
+    pub fn any(self, mask: &Mask, test: impl Fn(u64) -> bool) -> bool {
+        match self {
+            Self::Uniform(bits) => test(bits),
+            Self::Varying(each) => mask
+                .runs()
+                .any(|run| each[run].iter().fold(false, |found, &bits| found | test(bits))),
+        }
+    }
+
+    #[inline(always)]
+    pub fn map_into(self, target: &mut [u64], span: Range<usize>, map: impl Fn(u64) -> u64) {
+        match self {
+            Self::Uniform(bits) => target[span].fill(map(bits)),
+            Self::Varying(each) => target[span.clone()]
+                .iter_mut()
+                .zip(&each[span])
+                .for_each(|(to, &bits)| *to = map(bits)),
         }
     }
 

@@ -5,10 +5,12 @@
 //! invocation, and a *mask* says which lanes take part in a step. So a barrier has nothing to wait
 //! for, and the cost of decoding a step is shared by all the lanes.
 //!
-//! The interpreter uses no pass and no lowering, so that it can judge them.
+//! The interpreter uses no pass and no lowering, so that it can judge them. A [`Checker`] is the
+//! same machine under observation.
 
 #![forbid(unsafe_code)]
 
+mod check;
 mod lanes;
 mod lanewise;
 mod machine;
@@ -26,6 +28,7 @@ use spirula_runtime::{
     Buffer, Control, Dispatch, Engine, Kernel, Memory, Pipeline, Timing, Workers,
 };
 
+pub use check::{CheckOptions, Checker, Id, Trace};
 use machine::{Launch, Machine};
 use plan::Plan;
 
@@ -75,7 +78,7 @@ impl Pipeline for Loaded {
             let mut workgroup_memory = Buffer::zeroed(plan.workgroup_bytes)?;
             Ok(move |mut groups: Range<u64>| {
                 let mut machine = Machine::new(plan, launch, Memory::new(&mut workgroup_memory)?);
-                groups.try_for_each(|index| machine.run_workgroup(index))
+                groups.try_for_each(|index| machine.run_workgroup(index, &mut ()))
             })
         };
         Timing::of(|| self.workers.run(dispatch.group_count(), control, start_thread))

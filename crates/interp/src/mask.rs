@@ -52,6 +52,11 @@ impl Mask {
         self.runs().flatten()
     }
 
+    pub fn contains(&self, lane: usize) -> bool {
+        let later = self.0.partition_point(|&(start, _)| start as usize <= lane);
+        later > 0 && lane < self.0[later - 1].1 as usize
+    }
+
     /// Adds lanes that come after all those in the mask.
     #[inline(always)]
     fn push(&mut self, run: Range<usize>) {
@@ -101,6 +106,15 @@ impl Mask {
             }
         }
         parts
+    }
+}
+
+/// Of lanes in rising order.
+impl FromIterator<usize> for Mask {
+    fn from_iter<Lanes: IntoIterator<Item = usize>>(lanes: Lanes) -> Self {
+        let mut mask = Self::default();
+        lanes.into_iter().for_each(|lane| mask.push(lane..lane + 1));
+        mask
     }
 }
 

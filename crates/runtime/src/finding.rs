@@ -99,7 +99,8 @@ impl Finding {
         });
         let report = Error::invalid(&self.message).at(self.place.clone()).with_help(&self.remedy);
         let report = who.iter().chain(&self.notes).fold(report, Error::with_note);
-        let calls = self.calls.iter().map(|(name, place)| (format!("in a call of {name}"), place));
+        let calls =
+            self.calls.iter().map(|(name, place)| (format!("in a call of `{name}`"), place));
         let related = self.related.iter().map(|(part, place)| (part.clone(), place));
         let report = (calls.chain(related))
             .fold(report, |report, (part, place)| report.with_related(part, place.clone()));

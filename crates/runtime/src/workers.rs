@@ -35,6 +35,10 @@ impl Workers {
             .map_err(|error| Error::system(format!("cannot start {threads} threads: {error}")))
     }
 
+    pub fn count(&self) -> usize {
+        self.0.current_num_threads()
+    }
+
     /// Runs `work` on one of the threads, for the sake of its large stack.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.0.install(work)
@@ -48,8 +52,7 @@ impl Workers {
         control: &Control,
         start: impl Fn() -> Result<Worker> + Sync,
     ) -> Result<()> {
-        let step = (count / (self.0.current_num_threads() as u64 * CLAIMS_PER_THREAD))
-            .clamp(1, LONGEST_CLAIM);
+        let step = (count / (self.count() as u64 * CLAIMS_PER_THREAD)).clamp(1, LONGEST_CLAIM);
         let next = AtomicU64::new(0);
         let claim = || Some(next.fetch_add(step, Relaxed)).filter(|&first| first < count);
         let results = self.0.broadcast(|_| {

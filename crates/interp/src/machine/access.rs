@@ -11,7 +11,7 @@ use crate::pointer::{self, Space};
 
 impl Access {
     #[inline(always)]
-    fn address(self, pointer: u64) -> u64 {
+    pub fn address(self, pointer: u64) -> u64 {
         pointer.wrapping_add(self.offset)
     }
 

@@ -14,10 +14,11 @@ use spirula_runtime::{Bound, Control, Dispatch, Memory};
 
 use crate::lanes::Bits;
 use crate::mask::Mask;
-use crate::plan::{Action, Arms, Block, Input, Join, Plan, Register, Step};
+use crate::plan::{Action, Arms, Block, Input, Join, Move, Plan, Register, Step};
 use crate::pointer;
 use private::PrivateMemory;
-use registers::Registers;
+pub use registers::Registers;
+pub use subgroup::combine;
 
 /// What all the workgroups of a dispatch share.
 #[derive(Clone, Copy)]
@@ -28,16 +29,33 @@ pub struct Launch<'a> {
     pub control: &'a Control,
 }
 
+/// Watches a machine at work. A step that owns blocks has theirs between its `before` and `after`.
+pub trait Observer {
+    fn before(&mut self, _: &Machine, _: &Step) {}
+
+    fn after(&mut self, _: &Machine, _: &Step) {}
+
+    /// The active lanes took a value out of a block. If `keeps_others`, some had done so before.
+    fn moved(&mut self, _: &Machine, _: Move, _keeps_others: bool) {}
+
+    /// An iteration or a call starts. An error stops the workgroup.
+    fn poll(&mut self, _: &Machine) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Observer for () {}
+
 pub struct Machine<'a> {
     plan: &'a Plan,
-    launch: Launch<'a>,
-    registers: Registers,
+    pub launch: Launch<'a>,
+    pub registers: Registers,
     private: PrivateMemory,
     workgroup_memory: Memory<'a>,
     /// The memories of the shared space, by number.
-    shared: Vec<Memory<'a>>,
+    pub shared: Vec<Memory<'a>>,
     /// The lanes that take the next step. It is empty only between an exit and a join.
-    active: Mask,
+    pub active: Mask,
     waiting: IndexVec<Join, Mask>,
 }
 
@@ -69,9 +87,10 @@ impl<'a> Machine<'a> {
                 return lanes.iter_mut().zip(0..).for_each(|(lane, index)| *lane = index);
             }
             Input::Constant(bits) => bits,
+            Input::Undefined(_) => 0,
             Input::GroupCount(axis) => self.launch.dispatch.groups[axis].into(),
-            Input::Push(size) => add(&part(self.launch.push, 0..size), 0),
-            Input::Workgroup(ref range) => add(&part(self.workgroup_memory, range.clone()), 0),
+            Input::Push(_, size) => add(&part(self.launch.push, 0..size), 0),
+            Input::Workgroup(_, ref range) => add(&part(self.workgroup_memory, range.clone()), 0),
             Input::Binding { index, array } => {
                 let descriptors = &self.launch.bound.bindings[index];
                 add(descriptors, if array { descriptors.len() as u64 } else { 0 })
@@ -80,7 +99,7 @@ impl<'a> Machine<'a> {
         self.registers[register].fill(bits);
     }
 
-    pub fn run_workgroup(&mut self, index: u64) -> Result<()> {
+    pub fn run_workgroup(&mut self, index: u64, observer: &mut impl Observer) -> Result<()> {
         let id = self.launch.dispatch.group_id(index);
         for (register, coordinate) in self.plan.workgroup_id.into_iter().zip(id) {
             self.registers[register].fill(coordinate.into());
@@ -88,31 +107,29 @@ impl<'a> Machine<'a> {
         let memory = self.workgroup_memory;
         (0..memory.size()).step_by(8).for_each(|offset| memory.store(offset, 8, 0));
         self.active = Mask::full(self.plan.width);
-        self.plan.start.iter().try_for_each(|step| self.step(step))
+        self.plan.start.iter().try_for_each(|step| self.step(step, observer))
     }
 
     /// Runs a block, after which no lane is active.
-    fn block(&mut self, block: &Block) -> Result<()> {
+    fn block(&mut self, block: &Block, observer: &mut impl Observer) -> Result<()> {
         for step in &block.steps {
-            self.step(step)?;
+            self.step(step, observer)?;
             if self.active.is_empty() {
                 return Ok(());
             }
         }
-        let waiting = &mut self.waiting[block.join];
+        let keeps_others = !self.waiting[block.join].is_empty();
         for &each in &block.moves {
-            if waiting.is_empty() {
-                self.registers.copy(each, &self.active);
-            } else {
-                self.registers.merge(each, &self.active);
-            }
+            self.registers.carry(each, &self.active, keeps_others);
+            observer.moved(self, each, keeps_others);
         }
-        waiting.join(take(&mut self.active));
+        self.waiting[block.join].join(take(&mut self.active));
         Ok(())
     }
 
     #[inline(always)]
-    fn step(&mut self, step: &Step) -> Result<()> {
+    fn step(&mut self, step: &Step, observer: &mut impl Observer) -> Result<()> {
+        observer.before(self, step);
         match step.action {
             Action::Compute { ref function, operands, result } => {
                 self.registers.compute(&**function, operands, result, &self.active);
@@ -148,29 +165,31 @@ impl<'a> Machine<'a> {
                 self.exchange(exchange, value, result)
             }
             Action::Print { ref format, ref scalars } => self.print(format, scalars),
+            Action::Probe(_) => {}
             Action::Branch { selector, ref arms, end } => {
-                self.branch(selector, arms)?;
+                self.branch(selector, arms, observer)?;
                 self.resume(end);
             }
             Action::Scope { ref body, end } => {
-                self.block(body)?;
+                self.block(body, observer)?;
                 self.resume(end);
             }
             Action::Loop { ref body, again, end } => {
                 while !self.active.is_empty() {
-                    self.poll(step.location)?;
-                    self.block(body)?;
+                    self.poll(step.location, observer)?;
+                    self.block(body, observer)?;
                     self.resume(again);
                 }
                 self.resume(end);
             }
             Action::Call { function, end } => {
                 // Calls that fan out can take as long as any loop.
-                self.poll(step.location)?;
-                self.block(&self.plan.functions[function])?;
+                self.poll(step.location, observer)?;
+                self.block(&self.plan.functions[function], observer)?;
                 self.resume(end);
             }
         }
+        observer.after(self, step);
         Ok(())
     }
 
@@ -178,25 +197,31 @@ impl<'a> Machine<'a> {
         self.active = take(&mut self.waiting[join]);
     }
 
-    fn branch(&mut self, selector: Register, arms: &Arms) -> Result<()> {
+    fn branch(
+        &mut self,
+        selector: Register,
+        arms: &Arms,
+        observer: &mut impl Observer,
+    ) -> Result<()> {
         let selector = self.registers[selector].bits();
         let each = match (selector.common(&self.active), selector) {
             (Some(bits), _) | (_, Bits::Uniform(bits)) => {
-                return self.block(&arms.blocks[arms.choose(bits)]);
+                return self.block(&arms.blocks[arms.choose(bits)], observer);
             }
             (None, Bits::Varying(each)) => each,
         };
         let masks = self.active.split(each, arms.blocks.len(), |bits| arms.choose(bits));
         for (block, mask) in arms.blocks.iter().zip(masks).filter(|(_, mask)| !mask.is_empty()) {
             self.active = mask;
-            self.block(block)?;
+            self.block(block, observer)?;
         }
         Ok(())
     }
 
     /// Stops if the dispatch is cancelled, and says where it had got to.
     #[inline]
-    fn poll(&self, location: Location) -> Result<()> {
+    fn poll(&self, location: Location, observer: &mut impl Observer) -> Result<()> {
+        observer.poll(self)?;
         self.launch.control.check().map_err(|error| error.at(location.place(&self.plan.sources)))
     }
 

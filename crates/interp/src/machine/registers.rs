@@ -47,10 +47,13 @@ impl Registers {
         to.assign(from.bits(), mask, width);
     }
 
-    /// Copies without spoiling the lanes outside `mask`.
-    pub fn merge(&mut self, each: Move, mask: &Mask) {
+    /// Copies, and if `keeps_others` does not spoil the lanes outside `mask`.
+    pub fn carry(&mut self, each: Move, mask: &Mask, keeps_others: bool) {
         let (width, [from, to]) = (self.width, self.ends(each));
-        to.merge(from.bits(), mask, width);
+        match keeps_others {
+            true => to.merge(from.bits(), mask, width),
+            false => to.assign(from.bits(), mask, width),
+        }
     }
 
     #[inline(always)]

@@ -33,7 +33,7 @@ impl Machine<'_> {
 }
 
 /// Combines the lanes of one subgroup, in the order that the IR fixes.
-fn combine(lanes: &mut [u64], order: Order, identity: u64, function: impl Fn(u64, u64) -> u64) {
+pub fn combine(lanes: &mut [u64], order: Order, identity: u64, function: impl Fn(u64, u64) -> u64) {
     let distances = |count: usize| (0..count.ilog2()).map(|power| 1 << power);
     if let Order::Reduce(cluster_size) = order {
         for cluster in lanes.chunks_mut(cluster_size) {

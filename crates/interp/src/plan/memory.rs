@@ -2,9 +2,12 @@
 
 use spirula_base::Result;
 use spirula_ir::op::Semantics;
-use spirula_ir::{ConstantKind, GlobalId, Local, Op, Placed, Scalar, Type, TypeId, Value};
+use spirula_ir::{
+    ConstantKind, GlobalId, Local, Op, Operation, Placed, Scalar, Type, TypeId, Value,
+};
 use spirula_spirv::StorageClass;
 
+use super::notes::{AccessNote, Note, Variable};
 use super::operations::meaning;
 use super::planner::{Planner, Registers};
 use super::{Access, Action, Input, PrivateVariable, Register};
@@ -24,46 +27,72 @@ impl Planner<'_> {
             self.frame.location = global.location;
             let pointer = self.global_pointer(id)?;
             self.module_values.insert(Value::Global(id), [pointer].into());
-            self.initialize(pointer, global.ty, global.initializer.map(Value::Constant))?;
         }
         Ok(())
     }
 
     fn global_pointer(&mut self, global: GlobalId) -> Result<Register> {
         let (class, ty) = self.context.contents(global);
-        let size = self.layouts.size(ty);
+        let (size, declared) = (self.layouts.size(ty), &self.context.globals[global]);
+        let is_set = self.gives_value(declared.initializer.map(Value::Constant));
+        if class == StorageClass::Workgroup && !is_set {
+            let origin = self.unset(declared.name.as_ref(), "shared memory");
+            self.plan.notes.unset_globals.insert(global, origin);
+        }
         let binding =
             self.plan.interface.bindings.binary_search_by_key(&global, |each| each.global);
         let input = match (class, binding) {
             (_, Ok(index)) => Input::Binding { index, array: self.is_descriptor_array(class, ty) },
             (StorageClass::Private, _) => {
-                return self.private_variable(self.context.globals[global].ty, None);
+                let initializer = declared.initializer.map(Value::Constant);
+                return self.private_variable(declared.ty, declared.name.as_ref(), initializer);
             }
-            (StorageClass::PushConstant, _) => Input::Push(size),
-            (StorageClass::Workgroup, _) if self.context.is_block(ty) => Input::Workgroup(0..size),
+            (StorageClass::PushConstant, _) => Input::Push(global, size),
+            (StorageClass::Workgroup, _) if self.context.is_block(ty) => {
+                Input::Workgroup(global, 0..size)
+            }
             (StorageClass::Workgroup, _) => {
                 let start = self.plan.workgroup_bytes;
                 self.plan.workgroup_bytes += size.next_multiple_of(8);
-                Input::Workgroup(start..start + size)
+                Input::Workgroup(global, start..start + size)
             }
             _ => return Err(self.unsupported(format!("a kernel with {class} variables"))),
         };
-        Ok(self.input(input))
+        let pointer = self.input(input);
+        self.initialize(pointer, declared.ty, declared.initializer.map(Value::Constant))?;
+        Ok(pointer)
     }
 
     /// Plans a `Variable` with this type of pointer.
-    pub fn private_variable(&mut self, ty: TypeId, initializer: Option<Value>) -> Result<Register> {
+    pub fn private_variable(
+        &mut self,
+        ty: TypeId,
+        name: Option<&String>,
+        initializer: Option<Value>,
+    ) -> Result<Register> {
         let (_, pointee) = self.pointee_of_type(ty);
         let number = self.plan.private_variables.len();
         let (size, cell_bytes) =
             (self.layouts.size(pointee), self.layouts.alignment(pointee.ty) as u32);
         let variable = PrivateVariable { size, cell_bytes, first_cell: self.plan.cell_count() };
         self.plan.private_variables.push(variable);
+        if self.is_for_checking {
+            let unset = (!self.gives_value(initializer)).then(|| self.unset(name, "a variable"));
+            self.plan
+                .notes
+                .variables
+                .insert(number, Variable { name: name.cloned(), ty: pointee.ty, unset });
+        }
         self.emit(Action::Clear(number));
         let pointer = self.constant(pointer::new(number, 0));
-        self.variables.insert(pointer, variable);
+        self.variables.insert(pointer, number);
         self.initialize(pointer, ty, initializer)?;
         Ok(pointer)
+    }
+
+    fn gives_value(&self, initializer: Option<Value>) -> bool {
+        let is_undefined = |id| self.context.constants[id].kind == ConstantKind::Undef;
+        initializer.is_some_and(|value| !value.constant().is_some_and(is_undefined))
     }
 
     /// Stores an initializer to a variable that is zero so far.
@@ -71,84 +100,90 @@ impl Planner<'_> {
         let kind = value.and_then(Value::constant).map(|id| &self.context.constants[id].kind);
         match (value, kind) {
             (None, _) | (_, Some(ConstantKind::Null | ConstantKind::Undef)) => Ok(()),
-            (Some(value), _) => self.store_through(pointer, self.pointee_of_type(ty), value),
+            (Some(value), _) => self.store_through(pointer, self.pointee_of_type(ty), value, None),
         }
     }
 
     pub fn access_chain(&mut self, op: Op, arguments: &[Value], result: Local) -> Result<Register> {
         let (base, mut indices) = (arguments[0], arguments[1..].iter().copied());
-        let (class, mut placed) = self.pointee(base);
+        let ((class, mut placed), mut trail) = (self.pointee(base), self.trail(base));
         let (space, mut pointer) = (Space::of(class), self.register(base)?);
         if op == Op::PtrAccessChain
             && let Some(index) = indices.next()
         {
             let stride = self.layouts.pointer_stride(self.type_of(base));
-            pointer = self.index(pointer, index, |ty| pointer::to_neighbour(space, ty, stride))?;
+            let (index, register) = self.index(index)?;
+            pointer =
+                self.compute(pointer::to_neighbour(space, index, stride), &[pointer, register]);
+            self.note(|_| Note::Index { index, bound: None });
         }
         if self.is_descriptor_array(class, placed.ty)
             && let Some(index) = indices.next()
         {
-            pointer = self.index(pointer, index, pointer::into_descriptor)?;
+            let (index, register) = self.index(index)?;
+            pointer = self.compute(pointer::into_descriptor(index), &[pointer, register]);
+            self.note_descriptor(base, index);
             placed = self.layouts.element(placed).1;
         }
         // The offsets of members wait here for a step that has to be taken anyway.
         let mut bytes = 0;
         for index in indices {
-            if let Type::Struct(_) = self.context.types[placed.ty] {
+            if let Type::Struct(id) = self.context.types[placed.ty] {
                 let member = index.bits(self.context).expect("a member's index is a constant");
                 let (offset, part) = self.layouts.part(placed, member as u32);
+                trail.enter(&self.context.types.structs[id], member as usize);
                 (bytes, placed) = (offset.saturating_add(bytes), part);
             } else {
-                let (stride, element) = self.layouts.element(placed);
-                let step = |ty| pointer::into_element(space, bytes, ty, stride);
-                pointer = self.index(pointer, index, step)?;
+                let ((stride, element), (ty, register)) =
+                    (self.layouts.element(placed), self.index(index)?);
+                let operands = [pointer, register, trail.anchor().unwrap_or(pointer)];
+                pointer = self.compute(pointer::into_element(space, bytes, ty, stride), &operands);
+                self.note_element(&mut trail, space, (operands[0], bytes), placed, index);
                 (bytes, placed) = (0, element);
             }
         }
         if bytes > 0 {
-            let zero = self.constant(0);
-            pointer =
-                self.compute(pointer::into_element(space, bytes, Scalar::I32, 0), &[pointer, zero]);
+            let (index, zero) = (Scalar::I32, self.constant(0));
+            pointer = self.compute(pointer::into_element(space, bytes, index, 0), &[pointer, zero]);
+            self.note(|_| Note::Index { index, bound: None });
         }
         self.frame.pointees.insert(Value::Local(result), placed);
+        self.frame.trails.extend(self.is_for_checking.then_some((Value::Local(result), trail)));
         Ok(pointer)
     }
 
-    fn index(
-        &mut self,
-        pointer: Register,
-        index: Value,
-        step: impl FnOnce(Scalar) -> Box<dyn Lanewise>,
-    ) -> Result<Register> {
-        let (ty, index) = (self.component(self.type_of(index)), self.register(index)?);
-        Ok(self.compute(step(ty), &[pointer, index]))
+    fn index(&mut self, index: Value) -> Result<(Scalar, Register)> {
+        Ok((self.component(self.type_of(index)), self.register(index)?))
     }
 
-    pub fn load(&mut self, pointer: Value) -> Result<Registers> {
+    pub fn load(&mut self, operation: &Operation) -> Result<Registers> {
+        let pointer = operation.arguments[0];
         let ((class, placed), pointer) = (self.pointee(pointer), self.register(pointer)?);
-        let scalars = self.layouts.scalars(placed);
+        let (scalars, note) =
+            (self.layouts.scalars(placed), self.access_note(class, Some(operation))?);
         let load = |(offset, scalar): (u64, Scalar)| {
             let access = self.access(class, pointer, offset, scalar);
             let bytes = match self.known_cell(access) {
-                Some(cell) => self.define(|result| Action::LoadCell { cell, result }),
+                Some((cell, _)) => self.define(|result| Action::LoadCell { cell, result }),
                 None => self.define(|result| Action::Load { access, result }),
             };
+            self.note_access(AccessNote { scalar, ..note });
             match scalar {
                 Scalar::Bool => {
-                    self.compute(Box::new(|[byte, ..]: [u64; 3]| u64::from(byte != 0)), &[bytes])
+                    let zero = self.constant(0);
+                    self.primitive(Op::INotEqual, Scalar::I8, scalar, &[bytes, zero])
                 }
-                _ if scalar.bits() < 8 => {
-                    self.compute(meaning(Op::Bitcast, Scalar::I8, scalar), &[bytes])
-                }
+                _ if scalar.bits() < 8 => self.primitive(Op::Bitcast, Scalar::I8, scalar, &[bytes]),
                 _ => bytes,
             }
         };
         Ok(scalars.into_iter().map(load).collect())
     }
 
-    pub fn store(&mut self, pointer: Value, value: Value) -> Result<()> {
+    pub fn store(&mut self, operation: &Operation) -> Result<()> {
+        let (pointer, value) = (operation.arguments[0], operation.arguments[1]);
         let register = self.register(pointer)?;
-        self.store_through(register, self.pointee(pointer), value)
+        self.store_through(register, self.pointee(pointer), value, Some(operation))
     }
 
     fn store_through(
@@ -156,21 +191,28 @@ impl Planner<'_> {
         pointer: Register,
         (class, placed): (StorageClass, Placed),
         value: Value,
+        operation: Option<&Operation>,
     ) -> Result<()> {
-        let values = self.concatenate([value])?;
-        for ((offset, scalar), value) in self.layouts.scalars(placed).into_iter().zip(values) {
+        let (values, note) = (self.concatenate([value])?, self.access_note(class, operation)?);
+        let mut padding = Vec::new();
+        self.padding(placed.ty, note.is_padding, &mut padding);
+        let scalars = self.layouts.scalars(placed).into_iter().zip(padding);
+        for (((offset, scalar), is_padding), value) in scalars.zip(values) {
             let access = self.access(class, pointer, offset, scalar);
-            self.emit(match self.known_cell(access) {
-                Some(cell) => Action::StoreCell { cell, value },
-                None => Action::Store { access, value },
-            });
+            let (action, address) = match self.known_cell(access) {
+                Some((cell, address)) => (Action::StoreCell { cell, value }, address),
+                None => (Action::Store { access, value }, 0),
+            };
+            self.emit(action);
+            self.note_access(AccessNote { scalar, address, is_padding, ..note });
         }
         Ok(())
     }
 
-    pub fn atomic(&mut self, op: Op, arguments: &[Value]) -> Result<Register> {
+    pub fn atomic(&mut self, operation: &Operation) -> Result<Register> {
+        let Operation { op, ref arguments, .. } = *operation;
         let ((class, placed), pointer) = (self.pointee(arguments[0]), self.register(arguments[0])?);
-        let scalar = self.component(placed.ty);
+        let (scalar, note) = (self.component(placed.ty), self.access_note(class, Some(operation))?);
         let update: Box<dyn Lanewise> = match (op.row().semantics, op) {
             (Semantics::Atomic(combine), _) => meaning(combine, scalar, scalar),
             (_, Op::AtomicLoad) => Box::new(|[old, ..]: [u64; 3]| old),
@@ -183,7 +225,9 @@ impl Planner<'_> {
         let value = if op == Op::AtomicCompareExchange { last - 1 } else { last };
         let operands = [self.register(arguments[value])?, self.register(arguments[last])?];
         let access = self.access(class, pointer, 0, scalar);
-        Ok(self.define(|result| Action::Atomic { access, update, operands, result }))
+        let result = self.define(|result| Action::Atomic { access, update, operands, result });
+        self.note_access(AccessNote { scalar, ..note });
+        Ok(result)
     }
 
     pub fn array_length(&mut self, block: Value, member: u32) -> Result<Register> {
@@ -207,10 +251,12 @@ impl Planner<'_> {
         Access { space, pointer, offset, bytes }
     }
 
-    fn known_cell(&self, access: Access) -> Option<usize> {
-        let variable =
+    /// The cell that an access is known to be to, and its address.
+    fn known_cell(&self, access: Access) -> Option<(usize, u64)> {
+        let &number =
             self.variables.get(&access.pointer).filter(|_| access.space == Space::Private)?;
-        variable.whole_cell(access.offset, access.bytes)
+        let cell = self.plan.private_variables[number].whole_cell(access.offset, access.bytes)?;
+        Some((cell, pointer::new(number, access.offset)))
     }
 
     fn pointee(&self, pointer: Value) -> (StorageClass, Placed) {

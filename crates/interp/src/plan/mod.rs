@@ -4,19 +4,24 @@
 //! each of its scalars, so composites are built and taken apart without any step, and types
 //! become offsets and strides.
 
+mod annotate;
 mod control;
 mod memory;
+pub mod notes;
 mod operations;
 mod planner;
 mod slots;
+mod trail;
 
 use std::ops::Range;
 
 use spirula_base::{IndexVec, Location, Sources, index_type};
-use spirula_ir::FunctionId;
+use spirula_ir::{FunctionId, GlobalId};
 use spirula_runtime::Interface;
 use spirula_runtime::printf::Format;
 
+use self::notes::{Note, Notes, OriginId, Probe};
+pub use self::trail::member_suffix;
 use crate::lanewise::Lanewise;
 use crate::pointer::Space;
 
@@ -47,17 +52,20 @@ pub struct Plan {
     pub workgroup_bytes: u64,
     pub interface: Interface,
     pub sources: Sources,
+    pub notes: Notes,
 }
 
 pub enum Input {
     Constant(u64),
+    /// Zero, which the checks know to stand for no value.
+    Undefined(OriginId),
     LocalIndex,
     /// How many workgroups there are along this axis.
     GroupCount(usize),
     /// A pointer to this many bytes of push constants.
-    Push(u64),
+    Push(GlobalId, u64),
     /// A pointer to these bytes of workgroup memory.
-    Workgroup(Range<u64>),
+    Workgroup(GlobalId, Range<u64>),
     /// A pointer to the descriptor, or to the array of them, at this index of the interface.
     Binding {
         index: usize,
@@ -92,6 +100,8 @@ pub struct Step {
     pub action: Action,
     /// Of the instruction that the step is part of.
     pub location: Location,
+    /// Only a plan for checking has any.
+    pub note: Option<Box<Note>>,
 }
 
 pub enum Action {
@@ -149,6 +159,8 @@ pub enum Action {
         format: Box<Format>,
         scalars: Vec<Register>,
     },
+    /// Does nothing, but is there for the checks to see.
+    Probe(Box<Probe>),
     /// Sends each lane through one of `arms`: an `If` or a `Switch`.
     Branch {
         selector: Register,
@@ -262,6 +274,7 @@ impl Action {
             | Self::ArrayLength { pointer: a, result: b, .. }
             | Self::Subgroup { value: a, result: b, .. } => vec![a, b],
             Self::Print { scalars, .. } => scalars.iter_mut().collect(),
+            Self::Probe(probe) => probe.registers(),
             Self::LoadCell { result: a, .. }
             | Self::StoreCell { value: a, .. }
             | Self::Branch { selector: a, .. } => vec![a],

@@ -9,20 +9,23 @@ use spirula_runtime::printf::Format;
 use spirula_spirv::GroupOperation;
 
 use super::planner::{Planner, Registers};
+use super::trail::Role;
 use super::{Action, Exchange, Order, Register};
 use crate::lanewise::{self, Lanewise};
 
 impl Planner<'_> {
     pub fn operation(&mut self, operation: &Operation, result: Option<Local>) -> Result<Registers> {
         let Operation { op, ref arguments, ref literals, .. } = *operation;
-        let nothing = match (op, &arguments[..]) {
-            (Op::Store, &[pointer, value, ..]) => self.store(pointer, value),
-            (Op::AtomicStore, _) => self.atomic(op, arguments).map(drop),
-            (Op::ControlBarrier | Op::MemoryBarrier, _) => {
+        let nothing = match op {
+            Op::Store => self.store(operation),
+            Op::AtomicStore => self.atomic(operation).map(drop),
+            Op::ControlBarrier | Op::MemoryBarrier => {
                 self.emit(Action::Barrier);
+                self.note_barrier(arguments);
                 Ok(())
             }
-            (Op::DebugPrintf, _) => self.print(StringId::new(literals[0] as usize), arguments),
+            Op::DebugPrintf => self.print(StringId::new(literals[0] as usize), arguments),
+            Op::Mark => return self.mark(operation, result),
             _ => return self.value(operation, result.expect("the other operations have results")),
         };
         nothing.map(|()| Registers::default())
@@ -37,7 +40,7 @@ impl Planner<'_> {
             (Semantics::Subgroup(combine), _) => self.combine(operation, combine, ty)?,
             (Semantics::Atomic(_), _)
             | (_, Op::AtomicLoad | Op::AtomicExchange | Op::AtomicCompareExchange) => {
-                [self.atomic(op, arguments)?].into()
+                [self.atomic(operation)?].into()
             }
             (_, Op::CompositeConstruct) => self.concatenate(arguments.iter().copied())?.into(),
             (_, Op::CompositeExtract) => self.registers(arguments[0])?
@@ -48,24 +51,33 @@ impl Planner<'_> {
                 whole[self.span(ty, literals)].copy_from_slice(&self.registers(arguments[0])?);
                 whole.into()
             }
-            (_, Op::Variable) => [self.private_variable(ty, arguments.first().copied())?].into(),
+            (_, Op::Variable) => {
+                let name = self.frame.locals.names.get(&result);
+                [self.private_variable(ty, name, arguments.first().copied())?].into()
+            }
             (_, Op::AccessChain | Op::PtrAccessChain) => {
                 [self.access_chain(op, arguments, result)?].into()
             }
-            (_, Op::PointerCast) => self.registers(arguments[0])?,
+            (_, Op::PointerCast) => self.cast_in(Role::Cast, arguments[0], Some(result))?,
             (_, Op::DeviceAddress) => {
                 let pointer = self.register(arguments[0])?;
                 [self.define(|result| Action::DeviceAddress { pointer, result })].into()
             }
-            (_, Op::Load) => self.load(arguments[0])?,
+            (_, Op::Load) => self.load(operation)?,
             (_, Op::ArrayLength) => [self.array_length(arguments[0], literals[0])?].into(),
             (_, Op::GroupNonUniformBallot) => {
                 let value = self.register(arguments[1])?;
-                (0..4).map(|word| self.exchange(Exchange::Ballot(word), value)).collect()
+                (0..4)
+                    .map(|word| self.exchange(op, Exchange::Ballot(word), (value, Scalar::I32)))
+                    .collect()
             }
             (_, Op::GroupNonUniformShuffle) => {
                 let (values, lane) = (self.registers(arguments[1])?, self.register(arguments[2])?);
-                values.iter().map(|&value| self.exchange(Exchange::Shuffle(lane), value)).collect()
+                let scalar = self.component(ty);
+                values
+                    .iter()
+                    .map(|&value| self.exchange(op, Exchange::Shuffle(lane), (value, scalar)))
+                    .collect()
             }
             (_, Op::LocalInvocationIndex) => [self.local_index].into(),
             (_, Op::WorkgroupId) => self.plan.workgroup_id.into(),
@@ -82,7 +94,7 @@ impl Planner<'_> {
         let component = |(index, (_, result))| {
             // The condition of a `Select` may be one scalar for all.
             let operands: Vec<_> = arguments.iter().map(|all| all[index % all.len()]).collect();
-            self.compute(meaning(op, operand, result), &operands)
+            self.primitive(op, operand, result, &operands)
         };
         Ok(scalars.into_iter().enumerate().map(component).collect())
     }
@@ -122,11 +134,21 @@ impl Planner<'_> {
         let values = self.registers(operation.arguments[1])?;
         let exchange =
             || Exchange::Combine { function: meaning(op, scalar, scalar), identity, order };
-        Ok(values.iter().map(|&value| self.exchange(exchange(), value)).collect())
+        Ok(values
+            .iter()
+            .map(|&value| self.exchange(operation.op, exchange(), (value, scalar)))
+            .collect())
     }
 
-    fn exchange(&mut self, exchange: Exchange, value: Register) -> Register {
-        self.define(|result| Action::Subgroup { exchange, value, result })
+    fn exchange(
+        &mut self,
+        op: Op,
+        exchange: Exchange,
+        (value, scalar): (Register, Scalar),
+    ) -> Register {
+        let result = self.define(|result| Action::Subgroup { exchange, value, result });
+        self.note_exchange(op, scalar);
+        result
     }
 
     fn print(&mut self, text: StringId, arguments: &[Value]) -> Result<()> {
@@ -136,6 +158,7 @@ impl Planner<'_> {
         let format = Format::parse(&self.context.strings[text], &shapes)
             .map_err(|error| self.locate(error))?;
         let scalars = self.concatenate(arguments.iter().copied())?;
+        self.plan.notes.shows_schedule = true;
         self.emit(Action::Print { format: Box::new(format), scalars });
         Ok(())
     }

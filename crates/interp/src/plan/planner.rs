@@ -6,13 +6,18 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use spirula_base::{Error, Index, IndexVec, Location, Result};
 use spirula_ir::limits::Limit;
+use spirula_ir::op::Formats;
 use spirula_ir::{
-    Constant, ConstantId, ConstantKind, Context, FunctionId, Label, Layouts, Locals, Placed,
+    Constant, ConstantId, ConstantKind, Context, FunctionId, Label, Layouts, Locals, Op, Placed,
     Program, Scalar, TypeId, Value,
 };
 use spirula_runtime::Interface;
+use spirula_spirv::{MemoryModel, MemorySemantics};
 
+use super::notes::{Note, Notes, Site, SiteId};
+use super::operations::meaning;
 use super::slots::Allocator;
+use super::trail::Trail;
 use super::{Action, Input, Join, Plan, PrivateVariable, Register, Step};
 use crate::lanewise::Lanewise;
 
@@ -47,12 +52,17 @@ pub struct Planner<'a> {
     /// The registers of constants and globals.
     pub module_values: FxHashMap<Value, Registers>,
     constants: FxHashMap<u64, Register>,
-    /// The private variable that each of these registers points to.
-    pub variables: FxHashMap<Register, PrivateVariable>,
+    /// The number of the private variable that each of these registers points to.
+    pub variables: FxHashMap<Register, usize>,
     pub local_index: Register,
     pub group_count: [Register; 3],
     scalars_planned: u64,
     pub frame: Frame<'a>,
+    /// Whether to write notes.
+    pub is_for_checking: bool,
+    pub sites: FxHashMap<Site, SiteId>,
+    /// Those of all barriers and atomics together.
+    pub all_semantics: MemorySemantics,
 }
 
 /// What is known of the function that is being planned.
@@ -62,6 +72,7 @@ pub struct Frame<'a> {
     pub values: FxHashMap<Value, Registers>,
     /// What the results of access chains point to, since their types do not say how a matrix lies.
     pub pointees: FxHashMap<Value, Placed>,
+    pub trails: FxHashMap<Value, Trail>,
     pub labels: FxHashMap<Label, Target>,
     /// Those of the innermost block so far.
     pub steps: Vec<Step>,
@@ -70,7 +81,15 @@ pub struct Frame<'a> {
 
 impl Plan {
     pub fn new(program: &Program) -> Result<Self> {
-        let mut planner = Planner::new(program)?;
+        Self::by(Planner::new(program)?)
+    }
+
+    pub fn for_checking(program: &Program) -> Result<Self> {
+        Self::by(Planner { is_for_checking: true, ..Planner::new(program)? })
+    }
+
+    fn by(mut planner: Planner) -> Result<Self> {
+        let program = planner.program;
         planner.declare_functions()?;
         planner.declare_globals()?;
         planner.call(program.entry, &[])?;
@@ -80,6 +99,7 @@ impl Plan {
             let block = planner.function(function)?;
             planner.plan.functions.push(block);
         }
+        planner.finish_sites();
         let Planner { allocator, mut plan, .. } = planner;
         allocator.finish(&mut plan);
         plan.check_storage()?;
@@ -99,6 +119,7 @@ impl<'a> Frame<'a> {
             locals: &program.module.functions[function].locals,
             values: FxHashMap::default(),
             pointees: FxHashMap::default(),
+            trails: FxHashMap::default(),
             labels: FxHashMap::default(),
             steps: Vec::new(),
             location: Location::default(),
@@ -127,6 +148,10 @@ impl<'a> Planner<'a> {
             workgroup_bytes: 0,
             interface: Interface::of(&program.module)?,
             sources: context.sources.clone(),
+            notes: Notes {
+                has_vulkan_model: program.module.memory_model == MemoryModel::Vulkan,
+                ..Notes::default()
+            },
         };
         Ok(Self {
             program,
@@ -142,12 +167,15 @@ impl<'a> Planner<'a> {
             group_count,
             scalars_planned: 0,
             frame: Frame::new(program, program.entry),
+            is_for_checking: false,
+            sites: FxHashMap::default(),
+            all_semantics: MemorySemantics::None,
         })
     }
 
     pub fn emit(&mut self, mut action: Action) {
         action.registers().into_iter().for_each(|register| self.allocator.touch(*register));
-        self.frame.steps.push(Step { action, location: self.frame.location });
+        self.frame.steps.push(Step { action, location: self.frame.location, note: None });
     }
 
     /// Emits the action that `defining` makes for a new register.
@@ -160,6 +188,19 @@ impl<'a> Planner<'a> {
     pub fn compute(&mut self, function: Box<dyn Lanewise>, given: &[Register]) -> Register {
         let operands = [0, 1, 2].map(|index| *given.get(index).unwrap_or(&given[0]));
         self.define(|result| Action::Compute { function, operands, result })
+    }
+
+    /// Computes a primitive that has a scalar meaning.
+    pub fn primitive(
+        &mut self,
+        op: Op,
+        operand: Scalar,
+        result: Scalar,
+        given: &[Register],
+    ) -> Register {
+        let register = self.compute(meaning(op, operand, result), given);
+        self.note(|_| Note::Operation { op, formats: Formats { result, operand } });
+        register
     }
 
     pub fn join(&mut self) -> Join {
@@ -224,6 +265,10 @@ impl<'a> Planner<'a> {
         let count = self.reserve(ty)?;
         let pattern = match *kind {
             ConstantKind::Scalar(bits) => vec![self.constant(bits)],
+            ConstantKind::Undef if self.is_for_checking => {
+                let origin = self.unset(None, "an undefined value");
+                vec![self.input(Input::Undefined(origin))]
+            }
             ConstantKind::Null | ConstantKind::Undef => vec![self.constant(0)],
             ConstantKind::Splat(part) => self.concatenate([Value::Constant(part)])?,
             ConstantKind::Composite(ref parts) => {
