@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use spirula_device::Device;
-use spirula_interp::Interpreter;
+use spirula_interp::{Checker, Interpreter};
 use spirula_jit::Jit;
 
 use crate::{Error, ErrorKind, Result};
@@ -60,6 +60,10 @@ impl Engine {
             }
             started => Ok(Self { inner: started?, kind, fallback: None }),
         }
+    }
+
+    pub(crate) fn checking(checker: Arc<Checker>) -> Self {
+        Self { inner: checker, kind: EngineKind::Interpreter, fallback: None }
     }
 
     /// The engine that is really in use.

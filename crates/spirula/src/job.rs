@@ -78,6 +78,11 @@ impl Job {
         Ok(Self { facts, reflection, kernel, reading_time })
     }
 
+    /// The same job, whose reports quote the instructions of a binary.
+    pub(crate) fn with_instruction_text(&self) -> Self {
+        Self { kernel: self.kernel.with_instruction_text(), ..self.clone() }
+    }
+
     pub(crate) fn prepare(&self, engine: &Engine) -> spirula_base::Result<Prepared> {
         let specialization = self.facts.specialization(&self.reflection)?;
         let start = Instant::now();
@@ -92,7 +97,6 @@ impl Job {
     }
 
     /// What the job's profile lacks, and which of its limits the job passes.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) fn fit(&self, loaded: &mut Loaded) -> spirula_base::Result<Fit> {
         let profile = self.facts.profile.as_deref();
         let profile = profile.unwrap_or_else(|| spirula_runtime::Profile::everything());

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, panic, thread};
 
-use spirula_base::Place;
+use spirula_base::{Place, SourceKind};
 use spirula_job::file_error;
 use spirula_spirv::{Capability, Instruction, Module, Opcode, ValidateOptions, Version};
 
@@ -50,6 +50,23 @@ impl Kernel {
             Ok(Self(Arc::new(spirula_runtime::Kernel { module, spirv: Some(spirv.to_words()) })))
         };
         on_deep_stack(import).map_err(Error)
+    }
+
+    /// Gives a binary a text with a line for each instruction, which costs too much to do for every run.
+    pub(crate) fn with_instruction_text(&self) -> Self {
+        let mut kernel = (*self.0).clone();
+        let sources = kernel.module.context.sources.values_mut();
+        for source in sources.filter(|source| source.kind == SourceKind::Binary) {
+            let spirv = self
+                .0
+                .spirv
+                .as_ref()
+                .and_then(|words| Module::from_words(&source.name, words).ok());
+            let line = |instruction: Instruction| instruction.to_string().replace('\n', " ") + "\n";
+            source.text =
+                spirv.map(|spirv| spirv.instructions().map(line).collect::<String>().into());
+        }
+        Self(Arc::new(kernel))
     }
 
     /// Assembles SPIR-V text, as `spirv-as` would. Messages call it `name`.

@@ -34,6 +34,8 @@
 //! # Ok::<(), spirula::Error>(())
 //! ```
 //!
+//! [`Job::check`] runs it under the checks for races, overruns and the like.
+//!
 //! A [`Compiler`] turns GLSL into SPIR-V for any Vulkan driver, as a build script needs.
 //!
 //! This is spirula's only stable API. The `spirula-*` crates may change in any release.
@@ -41,6 +43,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs, missing_debug_implementations)]
 
+mod check;
 /// The `spirula` program, which is no part of the stable API.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -50,6 +53,7 @@ mod control;
 mod dispatch;
 mod engine;
 mod error;
+mod finding;
 mod job;
 mod kernel;
 mod pipeline;
@@ -58,11 +62,13 @@ mod profile;
 mod report;
 mod scalar;
 
+pub use check::{CheckOptions, Checked};
 pub use compiler::{Compiled, Compiler};
 pub use control::Control;
 pub use dispatch::{Binding, Dispatch};
 pub use engine::{Engine, EngineKind};
 pub use error::{Error, Result};
+pub use finding::Finding;
 pub use job::Job;
 pub use kernel::Kernel;
 pub use pipeline::{Pipeline, Specialization};
@@ -70,6 +76,7 @@ pub use profile::Profile;
 pub use report::Report;
 pub use scalar::{Constant, Scalar};
 pub use spirula_base::ErrorKind;
+pub use spirula_runtime::{FindingKind, Severity};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

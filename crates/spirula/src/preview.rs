@@ -36,7 +36,7 @@ pub fn verdict(comparison: &Comparison) -> Vec<String> {
     }
 }
 
-fn describe(worst: &Difference) -> String {
+pub fn describe(worst: &Difference) -> String {
     let Difference { index, coordinates, error, allowed, .. } = worst;
     let at = if coordinates.len() > 1 { format!(", at {coordinates:?}") } else { String::new() };
     let [got, want] = [worst.got, worst.want].map(|(dtype, number)| dtype.show(number));

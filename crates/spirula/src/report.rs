@@ -13,7 +13,7 @@ use crate::{Binding, Error, Result, Scalar, preview};
 pub struct Report {
     pub(crate) loaded: Loaded,
     /// One for each buffer.
-    comparisons: Vec<Option<Comparison>>,
+    pub(crate) comparisons: Vec<Option<Comparison>>,
 }
 
 impl Report {

@@ -1,6 +1,7 @@
 //! The command line: one module for each subcommand, and the exit statuses.
 
 mod assemble;
+mod check;
 mod compile;
 mod disassemble;
 mod flag_syntax;
@@ -14,6 +15,7 @@ mod run;
 mod source_flags;
 mod val;
 mod watch;
+mod work;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -42,6 +44,8 @@ const STATUSES: &str =
 enum Command {
     /// Run a kernel, show what it wrote, and compare that with what is expected
     Run(Box<run::Run>),
+    /// Run a kernel, and find the faults that may show only on another device
+    Check(Box<check::Check>),
     /// Compile GLSL compute shaders to SPIR-V, with glslc's flags
     Compile(compile::Compile),
     /// Assemble SPIR-V text, or a glslang listing, as spirv-as does
@@ -61,6 +65,7 @@ impl Command {
     fn execute(self) -> Result<u8> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Check(command) => command.execute(),
             Self::Compile(command) => command.execute(),
             Self::As(command) => command.execute(),
             Self::Dis(command) => command.execute(),

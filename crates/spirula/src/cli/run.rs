@@ -1,24 +1,24 @@
 //! `spirula run`: one checked dispatch, and any number of timed ones.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use spirula_amber::Script;
 use spirula_base::{Error, Result};
+use spirula_interp::Trace;
 use spirula_job::{Comparison, LoadedBuffer, Number};
 use spirula_runtime::Timing;
 
 use super::heatmap::HeatmapFlags;
 use super::job_flags::{JobFlags, not_for_scripts};
-use super::watch::{progress_bar, start_counting, watch};
-use super::{STATUSES, WRONG, flag_syntax, output, status_of};
+use super::watch::start_counting;
+use super::work::{Outcome, Shared, supervise};
+use super::{STATUSES, flag_syntax, output};
 use crate::job::Prepared;
-use crate::{Control, Engine, EngineKind, Report};
+use crate::{CheckOptions, Engine, EngineKind, Report};
 
 #[derive(Args)]
 #[command(after_help = STATUSES, args_override_self = true)]
@@ -38,6 +38,9 @@ pub struct Run {
     out: Option<PathBuf>,
     #[command(flatten)]
     heatmap: HeatmapFlags,
+    /// Use the interpreter, and print one invocation's path and values: 0:5, or 1,2:0,3
+    #[arg(long, value_name = "GROUP:INVOCATION", conflicts_with = "repeat")]
+    trace: Option<Trace>,
     /// Give up after this long
     #[arg(long, value_name = "SECONDS", value_parser = flag_syntax::seconds)]
     timeout: Option<Duration>,
@@ -59,45 +62,9 @@ enum EngineName {
     Vulkan,
 }
 
-/// What the working thread shares with the one that watches it.
-#[derive(Clone)]
-struct Shared {
-    control: Control,
-    bar: ProgressBar,
-    /// Whether `debugPrintf` is shown, which it is not for the timed dispatches.
-    is_printing: Arc<AtomicBool>,
-    /// The engine that is really in use.
-    engine: Arc<OnceLock<&'static str>>,
-}
-
-/// What a run has to say, in both forms.
-struct Outcome {
-    passed: bool,
-    text: String,
-    json: Value,
-}
-
 impl Run {
     pub fn execute(self) -> Result<u8> {
-        let (as_json, shared) = (self.json, Shared::new(self.json));
-        let (timeout, worker) = (self.timeout, shared.clone());
-        let fail = |error: Error| {
-            output::error(&error);
-            let mut object = output::failure(&error);
-            object["engine"] = json!(shared.engine.get());
-            if as_json { output::json(&object) } else { Ok(()) }.map(|()| status_of(&error))
-        };
-        match watch(&shared.control, &shared.bar, timeout, move || self.work(&worker)) {
-            Ok(Ok(Outcome { passed, text, json })) => {
-                if as_json { output::json(&json) } else { output::print(text) }?;
-                Ok(if passed { 0 } else { WRONG })
-            }
-            Ok(Err(stop)) => {
-                _ = fail(stop.error(&shared.control, &shared.bar));
-                stop.exit()
-            }
-            Err(error) => fail(error),
-        }
+        supervise(self.json, self.timeout, move |shared| self.work(shared))
     }
 
     fn work(&self, shared: &Shared) -> Result<Outcome> {
@@ -105,6 +72,7 @@ impl Run {
             return self.work_on_script(path, shared);
         }
         let job = self.job.load()?;
+        let job = if self.trace.is_some() { job.with_instruction_text() } else { job };
         let engine = self.start_engine(shared)?;
         let Prepared { pipeline, mut loaded, compile_time } = job.prepare(&engine)?;
         if job.facts.profile.is_some() {
@@ -168,7 +136,15 @@ impl Run {
                 .with_help("use a CPU engine, or --subgroup-size alone"));
         }
         let threads = self.threads.unwrap_or(0) as usize;
-        let engine = Engine::with_threads(kind, threads).map_err(|error| error.0)?;
+        let engine = match (self.trace, kind) {
+            (None, _) => Engine::with_threads(kind, threads).map_err(|error| error.0)?,
+            (_, EngineKind::Vulkan) => return Err(Error::usage("a real device cannot be traced")),
+            (trace, _) => {
+                let mut options = CheckOptions::new().threads(threads).max_steps(u64::MAX);
+                options.inner.trace = trace;
+                Engine::checking(options.start()?)
+            }
+        };
         if let Some(reason) = engine.fallback_reason() {
             shared
                 .bar
@@ -176,23 +152,6 @@ impl Run {
         }
         shared.engine.get_or_init(|| engine.inner.name());
         Ok(engine)
-    }
-}
-
-impl Shared {
-    fn new(as_json: bool) -> Self {
-        let (bar, is_printing) = (progress_bar(), Arc::new(AtomicBool::new(true)));
-        let (shown, gate) = (bar.clone(), is_printing.clone());
-        let control = Control::printing(move |message| {
-            let line = message.strip_suffix('\n').unwrap_or(message);
-            match (gate.load(Ordering::Relaxed), as_json) {
-                (true, true) => shown.suspend(|| output::remark(line)),
-                // The report that follows meets the same failure, and reports it.
-                (true, false) => _ = shown.suspend(|| output::print(format!("{line}\n"))),
-                (false, _) => {}
-            }
-        });
-        Self { control, bar, is_printing, engine: Arc::default() }
     }
 }
 

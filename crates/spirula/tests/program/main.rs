@@ -5,6 +5,7 @@ mod compile;
 mod docs;
 mod environment;
 mod examples;
+mod faults;
 mod flags;
 mod glsl;
 mod heatmap;

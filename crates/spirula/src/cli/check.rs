@@ -1,0 +1,122 @@
+//! `spirula check`: one dispatch under all the checks.
+
+use std::path::Path;
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::{Value, json};
+use spirula_amber::Script;
+use spirula_base::{Error, Place, Result};
+use spirula_interp::Trace;
+use spirula_runtime::{Finding, FindingKind};
+
+use super::job_flags::JobFlags;
+use super::watch::start_counting;
+use super::work::{Outcome, Shared, supervise};
+use super::{STATUSES, flag_syntax, output};
+use crate::{CheckOptions, Checked};
+
+#[derive(Args)]
+#[command(after_help = STATUSES, args_override_self = true)]
+pub struct Check {
+    /// Fail on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Take a workgroup never to end after this many steps, each a scalar operation in up to 32 invocations
+    #[arg(long, value_name = "N", default_value_t = CheckOptions::new().inner.max_steps)]
+    max_steps: u64,
+    /// Print one invocation's path and values, line by line: 0:5, or 1,2:0,3
+    #[arg(long, value_name = "GROUP:INVOCATION")]
+    trace: Option<Trace>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    threads: Option<u32>,
+    /// Give up after this long
+    #[arg(long, value_name = "SECONDS", value_parser = flag_syntax::seconds)]
+    timeout: Option<Duration>,
+    /// Print one JSON object on standard output, and nothing else there
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    job: JobFlags,
+}
+
+impl Check {
+    pub fn execute(self) -> Result<u8> {
+        supervise(self.json, self.timeout, move |shared| self.work(shared))
+    }
+
+    fn work(&self, shared: &Shared) -> Result<Outcome> {
+        let mut options = CheckOptions::new()
+            .threads(self.threads.unwrap_or(0) as usize)
+            .max_steps(self.max_steps);
+        options.inner.trace = self.trace;
+        let checked = match self.job.script()? {
+            Some(path) => self.check_script(path, options, shared)?,
+            None => self.job.load()?.checked(options, &shared.control, |loaded| {
+                loaded.warnings.iter().for_each(|it| shared.bar.suspend(|| output::warning(it)));
+                start_counting(
+                    &shared.bar,
+                    loaded.groups.into_iter().map(u64::from).fold(1, u64::saturating_mul),
+                );
+            })?,
+        };
+        let passed =
+            if self.deny_warnings { checked.findings.is_empty() } else { checked.passed() };
+        let findings: Vec<_> = checked.findings.iter().map(|it| finding_json(&it.0)).collect();
+        let text = checked.render(output::takes_color(std::io::stdout()));
+        Ok(Outcome { passed, text, json: json!({ "ok": passed, "findings": findings }) })
+    }
+
+    fn check_script(&self, path: &Path, options: CheckOptions, shared: &Shared) -> Result<Checked> {
+        let (choices, script, checker) =
+            (self.job.script_choices()?, Script::read(path)?, options.start()?);
+        let prepared = script.prepare_as(&*checker, &choices)?;
+        start_counting(&shared.bar, script.group_count());
+        let failures = prepared.run(&shared.control.0)?.failures;
+        let mismatch = |failure: &Error| Finding {
+            place: failure.place().cloned(),
+            ..Finding::new(FindingKind::Mismatch, failure.message(), "mend any other finding first")
+        };
+        let mut findings = checker.take_findings();
+        findings.extend(failures.iter().map(mismatch));
+        Ok(Checked::new(findings, None))
+    }
+}
+
+pub fn finding_json(finding: &Finding) -> Value {
+    let at = |place: Option<&Place>| {
+        json!({
+            "file": place.map(|place| &place.file),
+            "line": place.and_then(|place| place.line),
+            "column": place.and_then(|place| place.column),
+            "instruction": place.and_then(|place| place.instruction),
+        })
+    };
+    let places = |all: &[(String, Place)], key: &str| -> Vec<Value> {
+        let with_text = |(text, place): &(String, Place)| {
+            let mut object = at(Some(place));
+            object[key] = text.as_str().into();
+            object
+        };
+        all.iter().map(with_text).collect()
+    };
+    let mut object = at(finding.place.as_ref());
+    for (key, value) in [
+        ("kind", json!(finding.kind.name())),
+        ("severity", json!(finding.severity.name())),
+        ("message", json!(finding.message)),
+        ("count", json!(finding.count)),
+        ("workgroup", json!(finding.invocation.map(|it| it.workgroup))),
+        ("invocation", json!(finding.invocation.map(|it| it.local_id))),
+        ("variable", json!(finding.variable)),
+        ("index", json!(finding.index)),
+        ("calls", json!(places(&finding.calls, "function"))),
+        ("related", json!(places(&finding.related, "message"))),
+        ("notes", json!(finding.notes)),
+        ("remedy", json!(finding.remedy)),
+    ] {
+        object[key] = value;
+    }
+    object
+}

@@ -1,0 +1,22 @@
+// The rows of a matrix-vector product are 24 bytes apart.
+// check: --groups 1 --zeros weights=128 --zeros y=32
+#version 460
+#extension GL_NV_cooperative_vector : require
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(local_size_x = 4) in;
+layout(binding = 0) readonly buffer Weights { float16_t weights[]; };
+layout(binding = 1) writeonly buffer Y { float16_t y[]; };
+const int F16 = gl_ComponentTypeFloat16NV, ROW_MAJOR = gl_CooperativeVectorMatrixLayoutRowMajorNV;
+#ifdef FIXED
+const uint STRIDE = 32;
+#else
+const uint STRIDE = 12 * 2;
+#endif
+
+void main() {
+    uint i = gl_GlobalInvocationID.x;
+    coopvecNV<float16_t, 12> features = coopvecNV<float16_t, 12>(1.0hf);
+    coopvecNV<float16_t, 8> scores;
+    coopVecMatMulNV(scores, features, F16, weights, 0, F16, 8, 12, ROW_MAJOR, false, STRIDE);  //~ error misaligned
+    coopVecStoreNV(scores, y, i * 16);
+}

@@ -1,0 +1,19 @@
+// A control barrier without memory semantics stands between a write and a read.
+// check: --groups 1 --zeros y=64
+#version 460
+#extension GL_KHR_memory_scope_semantics : require
+#pragma use_vulkan_memory_model
+layout(local_size_x = 64) in;
+layout(binding = 0) writeonly buffer Y { uint y[]; };
+shared uint cells[64];
+
+void main() {
+    uint t = gl_LocalInvocationID.x;
+    cells[t] = t + 1;  //~ related
+#ifdef FIXED
+    controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+#else
+    controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsNone, gl_SemanticsRelaxed);
+#endif
+    y[t] = cells[63 - t];  //~ error race
+}

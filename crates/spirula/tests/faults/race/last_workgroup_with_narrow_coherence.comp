@@ -1,0 +1,23 @@
+// The partial results are made available only within the workgroup that wrote them.
+// check: --groups 4 --zeros parts=4 --zeros done=1 --zeros y=1
+#version 460
+#extension GL_KHR_memory_scope_semantics : require
+#pragma use_vulkan_memory_model
+layout(local_size_x = 1) in;
+#ifdef FIXED
+layout(binding = 0) queuefamilycoherent buffer Parts { uint parts[]; };
+#else
+layout(binding = 0) workgroupcoherent buffer Parts { uint parts[]; };
+#endif
+layout(binding = 1) buffer Done { uint done; };
+layout(binding = 2) writeonly buffer Y { uint y; };
+
+void main() {
+    uint g = gl_WorkGroupID.x;
+    parts[g] = g + 1;  //~ related
+    uint before = atomicAdd(done, 1, gl_ScopeQueueFamily, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
+    if (before != gl_NumWorkGroups.x - 1) return;
+    uint sum = 0;
+    for (uint p = 0; p < gl_NumWorkGroups.x; p++) sum += parts[p];  //~ error race
+    y = sum;
+}
