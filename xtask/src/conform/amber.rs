@@ -1,16 +1,24 @@
 //! Khronos's Amber scripts on both CPU engines.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail, ensure};
 use spirula_amber::Script;
 use spirula_base::ErrorKind;
-use spirula_interp::Interpreter;
+use spirula_interp::{CheckOptions, Checker, Interpreter};
 use spirula_jit::Jit;
-use spirula_runtime::{Control, Engine};
+use spirula_runtime::{Control, Engine, FindingKind, Severity};
 
 use super::Report;
 use crate::corpus::{Corpus, Sample};
 
 const SCOPE_COLUMN: usize = 7;
+/// The scripts that have a real fault. `docs/checking.md` says what each is.
+const FAULTY: [(&str, FindingKind); 3] = [
+    ("/copy_memory_two_invocations.amber", FindingKind::Race),
+    ("/release_acquire_atomic_payload.amber", FindingKind::Race),
+    ("/uint_umulextended.amber", FindingKind::OutOfBounds),
+];
 
 pub(super) fn check(report: &mut Report, _: &[Sample], corpus: &Corpus) -> Result<()> {
     let scripts = corpus.indexed("amber")?;
@@ -31,6 +39,22 @@ pub(super) fn check(report: &mut Report, _: &[Sample], corpus: &Corpus) -> Resul
             outcome.failures.into_iter().next().map_or(Ok(()), |failure| Err(failure.into()))
         });
     }
+    report.count(
+        "core Amber scripts pass the checks, but for their known faults",
+        named(true),
+        |(name, text)| {
+            let checker = Checker::new(None, CheckOptions::default())?;
+            let outcome =
+                Script::parse(name, text)?.prepare(&checker, None)?.run(&Control::default())?;
+            ensure!(outcome.failed == 0, "the results differ");
+            let errors =
+                checker.take_findings().into_iter().filter(|it| it.severity == Severity::Error);
+            let found: BTreeSet<_> = errors.map(|it| it.kind).collect();
+            let known = FAULTY.iter().filter(|(end, _)| name.ends_with(end)).map(|&(_, kind)| kind);
+            ensure!(found == known.collect(), "the errors are {found:?}");
+            Ok(())
+        },
+    );
     report.count(
         "other Amber scripts are refused as not supported",
         named(false),

@@ -88,12 +88,8 @@ impl<'a> Watcher<'a> {
         self.progress.restart();
         let start = self.order.start_workgroup();
         self.starts.iter_mut().for_each(|starts| starts.push(start));
-        // Blocks overlap, and then one that is set sets them all.
-        for is_set in [false, true] {
-            let regions = self.memories.shared.iter().filter(|it| it.home == Home::Workgroup);
-            for region in regions.filter(|it| it.unset.is_none() == is_set) {
-                self.shared.reset(region.start, region.size, is_set);
-            }
+        for region in self.memories.shared.iter().filter(|it| it.home == Home::Workgroup) {
+            self.shared.reset(region.start, region.size, region.unset.is_none());
         }
     }
 

@@ -90,7 +90,10 @@ impl Program {
             .entry_point(choices.entry.as_deref())
             .map_err(|error| error.at(module.file()))?;
         extensions::demands::check(module, entry.function)?;
-        let specialized = module.specialize(choices)?;
+        let mut specialized = module.specialize(choices)?;
+        if purpose != Purpose::Running {
+            marks::share_initializer(&module.context, &mut specialized.context);
+        }
         Self::prepare(purpose, specialized, subgroup_size, &choices.assignment)
             .map_err(|error| error.at(module.file()))
     }
