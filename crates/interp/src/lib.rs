@@ -59,7 +59,7 @@ impl Engine for Interpreter {
         kernel: &Kernel,
         specialization: &Specialization,
     ) -> Result<Box<dyn Pipeline>> {
-        self.load(self.workers.install(|| Program::new(&kernel.module, specialization))?)
+        self.load(self.workers.install(|| Program::for_lock_step(&kernel.module, specialization))?)
     }
 }
 

@@ -35,6 +35,7 @@ mod program;
 mod reach;
 mod specialize;
 mod text;
+mod tiles;
 mod types;
 mod usage;
 mod verify;
@@ -53,5 +54,6 @@ pub use module::{
 };
 pub use op::Op;
 pub use program::{Program, SpecValue, Specialization};
+pub use tiles::Tiles;
 pub use types::{MatrixLayout, Member, Scalar, Size, Struct, StructId, Type, TypeId, Types};
 pub use usage::{Access, Usage};

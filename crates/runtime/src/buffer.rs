@@ -14,13 +14,7 @@ pub struct Buffer(MmapMut);
 impl Buffer {
     pub fn zeroed(size: u64) -> Result<Self> {
         Memory::check_size(size)?;
-        let failed =
-            |error| Error::system(format!("cannot allocate a buffer of {size} bytes: {error}"));
-        let bytes = MmapMut::map_anon(size as usize).map_err(failed)?;
-        // Kernels stride through their buffers, which large pages make faster. It is only advice.
-        #[cfg(target_os = "linux")]
-        let _ = bytes.advise(memmap2::Advice::HugePage);
-        Ok(Self(bytes))
+        map(size).map(Self)
     }
 
     pub fn copy_of(bytes: &[u8]) -> Result<Self> {
@@ -28,6 +22,15 @@ impl Buffer {
         buffer.copy_from_slice(bytes);
         Ok(buffer)
     }
+}
+
+pub(crate) fn map(size: u64) -> Result<MmapMut> {
+    let failed = |error| Error::system(format!("cannot allocate {size} bytes: {error}"));
+    let bytes = MmapMut::map_anon(size as usize).map_err(failed)?;
+    // Kernels stride through their buffers, which large pages make faster. It is only advice.
+    #[cfg(target_os = "linux")]
+    let _ = bytes.advise(memmap2::Advice::HugePage);
+    Ok(bytes)
 }
 
 impl Deref for Buffer {

@@ -1,6 +1,6 @@
 //! What every engine shares: memory, dispatches, device profiles, worker threads and the [`Engine`] trait.
 //!
-//! This crate runs nothing itself. Its only `unsafe` code is in [`Memory`].
+//! This crate runs nothing itself. Its only `unsafe` code is in [`Memory`] and [`SharedWords`].
 
 #![deny(unsafe_code)]
 
@@ -22,6 +22,6 @@ pub use dispatch::{Address, Dispatch, View};
 pub use engine::{Engine, Kernel, Pipeline, Timing};
 pub use finding::{Finding, FindingKind, Invocation, Severity};
 pub use interface::{Binding, Bound, Interface};
-pub use memory::Memory;
+pub use memory::{Memory, SharedWords};
 pub use profile::Profile;
 pub use workers::Workers;

@@ -1,10 +1,11 @@
 //! Bytes that many threads of a kernel read and write at once, behind bounds checks.
 
 use std::marker::PhantomData;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
+use memmap2::MmapRaw;
 use spirula_base::{Error, Result};
 
 /// A borrowed span of bytes that may be copied, shared and aliased, like a slice of atomics.
@@ -207,6 +208,25 @@ impl<'a> Memory<'a> {
                     .for_each(|(&byte, at)| self.store(at, 1, byte.into())),
             }
         }
+    }
+}
+
+/// Zeroed words that threads share. They take up room only on the pages that are used.
+#[derive(Debug)]
+pub struct SharedWords(MmapRaw);
+
+impl SharedWords {
+    pub fn zeroed(count: usize) -> Result<Self> {
+        Ok(Self(crate::buffer::map(8 * count as u64)?.into()))
+    }
+}
+
+impl Deref for SharedWords {
+    type Target = [AtomicU64];
+
+    fn deref(&self) -> &[AtomicU64] {
+        // SAFETY: the mapping is ours alone, starts on a page, and is reached only as atomics.
+        unsafe { std::slice::from_raw_parts(self.0.as_mut_ptr().cast(), self.0.len() / 8) }
     }
 }
 

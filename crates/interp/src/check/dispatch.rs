@@ -77,7 +77,7 @@ impl Checked {
                 threads == 1,
             )
         });
-        let (end, watchers) = (AtomicU64::new(count), Mutex::new(watchers.collect()));
+        let (end, watchers) = (AtomicU64::new(count), Mutex::new(watchers.collect::<Result<_>>()?));
         let pass = Pass { checked: self, launch, threads, end, watchers };
         match threads {
             1 => workers.install(|| pass.run(0..count))?,

@@ -104,7 +104,10 @@ impl<'a> Memories<'a> {
             ..Region::default()
         });
         let buffers = allocations.iter().zip(is_written).map(|(&memory, is_written)| {
-            (memory, is_written.then(|| History::new(memory.size(), cell_bytes, is_contended)))
+            let history = || {
+                History::new(&plan.notes, Class::Buffer, memory.size(), cell_bytes, is_contended)
+            };
+            Ok((memory, is_written.then(history).transpose()?))
         });
         let (context, notes) = (&program.module.context, &plan.notes);
         let layouts = Layouts::new(&context.types);
@@ -114,7 +117,7 @@ impl<'a> Memories<'a> {
             layouts,
             shared,
             physical: physical.collect(),
-            buffers: buffers.collect(),
+            buffers: buffers.collect::<Result<_>>()?,
         })
     }
 

@@ -13,6 +13,7 @@ mod dispatch;
 mod log;
 mod memories;
 mod probes;
+mod product;
 mod progress;
 mod race;
 mod races;

@@ -188,10 +188,11 @@ fn absentee(active: &Mask, mut among: std::ops::Range<usize>) -> Option<String> 
 }
 
 #[inline(always)]
-fn has_non_finite(format: FloatFormat, values: Bits, active: &Mask) -> bool {
+pub fn has_non_finite(format: FloatFormat, values: Bits, active: &Mask) -> bool {
     const EXPONENT: u32 = f32::INFINITY.to_bits();
     match format {
         FloatFormat::F32 => values.any(active, |bits| bits as u32 & EXPONENT == EXPONENT),
+        FloatFormat::F16 => values.any(active, |bits| bits & 0x7C00 == 0x7C00),
         _ => values.any(active, |bits| !format.decode(bits).is_finite()),
     }
 }

@@ -34,8 +34,8 @@ impl Progress {
     }
 
     #[inline(always)]
-    pub fn count(&mut self, active: &Mask) {
-        self.steps += active.span().len().div_ceil(LANES_IN_A_STEP) as u64;
+    pub fn count(&mut self, active: &Mask, operations: usize) {
+        self.steps += (active.span().len().div_ceil(LANES_IN_A_STEP) * operations) as u64;
     }
 
     pub fn open(&mut self, location: Location, depth: usize) {

@@ -75,6 +75,15 @@ impl Taint {
         }
     }
 
+    /// The taint of a sum whose worst term has this one. `overflow` is the origin, if all were finite.
+    pub fn of_sum(self, scalar: Scalar, sum: u64, overflow: Option<OriginId>) -> Self {
+        match scalar {
+            _ if self.is_doubtful() => self.with_doubts(u64::MAX, scalar.bits()),
+            Scalar::Float(_) if is_finite(scalar, sum) => Self::CLEAN,
+            _ => overflow.map_or(self, Self::non_finite),
+        }
+    }
+
     /// Replaces such a part.
     pub fn with_part(self, whole: u32, start: u32, width: u32, part: Self) -> Self {
         if width == whole {

@@ -1,6 +1,5 @@
 //! Follows taints through the registers, and reports them where they are used.
 
-use spirula_ir::Scalar;
 use spirula_runtime::{FindingKind, Severity};
 
 use super::log::Occurrence;
@@ -190,16 +189,12 @@ impl Watcher<'_> {
                 for lanes in given.chunks_mut(size).chain(had_infinity.chunks_mut(size)) {
                     combine(lanes, order, 0, u64::max);
                 }
-                self.taint(result, active, |_, lane| match Taint(given[lane]) {
-                    worst if worst.is_doubtful() => worst.with_doubts(u64::MAX, scalar.bits()),
-                    _ if matches!(scalar, Scalar::Float(_))
-                        && is_finite(scalar, bits(result, lane)) =>
-                    {
-                        Taint::CLEAN
-                    }
-                    worst => {
-                        origin.filter(|_| had_infinity[lane] == 0).map_or(worst, Taint::non_finite)
-                    }
+                self.taint(result, active, |_, lane| {
+                    Taint(given[lane]).of_sum(
+                        scalar,
+                        bits(result, lane),
+                        origin.filter(|_| had_infinity[lane] == 0),
+                    )
                 });
             }
         }

@@ -55,7 +55,7 @@ impl<'a> Watcher<'a> {
         dispatch: &'a Dispatch<'a>,
         times: Range<u64>,
         is_in_order: bool,
-    ) -> Self {
+    ) -> Result<Self> {
         let (Checked { program, plan, .. }, options) = (checked, checked.checker.options);
         let mut taints = Registers::new(plan);
         for &(register, ref input) in &plan.inputs {
@@ -65,7 +65,7 @@ impl<'a> Watcher<'a> {
         }
         let cell_bytes = plan.notes.narrowest_write[Class::Workgroup as usize].unwrap_or(1);
         let traced = options.trace.and_then(|trace| trace.resolve(program, dispatch).ok());
-        Self {
+        Ok(Self {
             plan,
             memories,
             log: Log::new(program, dispatch),
@@ -74,13 +74,19 @@ impl<'a> Watcher<'a> {
             shared: SharedTaints::new(plan),
             origin_calls: FxHashMap::default(),
             order: Order::new(plan, times),
-            shared_history: History::new(plan.workgroup_bytes, cell_bytes, false),
+            shared_history: History::new(
+                &plan.notes,
+                Class::Workgroup,
+                plan.workgroup_bytes,
+                cell_bytes,
+                false,
+            )?,
             starts: is_in_order.then(Vec::new),
             offsets: vec![0; plan.width],
             stop: None,
             progress: Progress::new(options.max_steps),
             tracer: traced.map(|(group, lane)| Tracer::new(program, memories, group, lane)),
-        }
+        })
     }
 
     pub fn start_workgroup(&mut self, index: u64) {
@@ -105,7 +111,7 @@ impl<'a> Watcher<'a> {
 impl Observer for Watcher<'_> {
     #[inline(always)]
     fn before(&mut self, machine: &Machine, step: &Step) {
-        self.progress.count(&machine.active);
+        self.progress.count(&machine.active, 1);
         if let Some(tracer) = &mut self.tracer {
             tracer.before(machine, step, &self.log);
         }
@@ -155,6 +161,10 @@ impl Observer for Watcher<'_> {
             }
             Action::Subgroup { ref exchange, value, result } => {
                 self.exchange(machine, step, exchange, value, result);
+            }
+            Action::Multiply(ref product) => {
+                self.progress.count(active, product.results.len() * product.tiles.depth);
+                self.product(machine, step, product);
             }
             Action::Probe(ref probe) => self.probe(machine, step, probe),
             Action::Loop { .. } => self.progress.close(),

@@ -2,6 +2,7 @@
 
 mod access;
 mod private;
+mod product;
 mod registers;
 mod subgroup;
 
@@ -17,6 +18,7 @@ use crate::mask::Mask;
 use crate::plan::{Action, Arms, Block, Input, Join, Move, Plan, Register, Step};
 use crate::pointer;
 use private::PrivateMemory;
+pub use product::Workspace;
 pub use registers::Registers;
 pub use subgroup::combine;
 
@@ -57,6 +59,7 @@ pub struct Machine<'a> {
     /// The lanes that take the next step. It is empty only between an exit and a join.
     pub active: Mask,
     waiting: IndexVec<Join, Mask>,
+    workspace: Workspace,
 }
 
 impl<'a> Machine<'a> {
@@ -70,6 +73,7 @@ impl<'a> Machine<'a> {
             shared: vec![Memory::EMPTY],
             active: Mask::default(),
             waiting: std::iter::repeat_n(Mask::default(), plan.join_count).collect(),
+            workspace: Workspace::new(),
         };
         plan.inputs.iter().for_each(|(register, input)| machine.provide(*register, input));
         machine
@@ -165,6 +169,7 @@ impl<'a> Machine<'a> {
                 self.exchange(exchange, value, result)
             }
             Action::Print { ref format, ref scalars } => self.print(format, scalars),
+            Action::Multiply(ref product) => self.multiply(product),
             Action::Probe(_) => {}
             Action::Branch { selector, ref arms, end } => {
                 self.branch(selector, arms, observer)?;

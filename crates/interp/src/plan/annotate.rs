@@ -61,6 +61,9 @@ impl Planner<'_> {
                     remedy: "use the result only where that lane exists and takes part",
                 })),
                 Op::GroupNonUniformFAdd | Op::GroupNonUniformFMul => Some(Cause::non_finite(op)),
+                Op::MultiplyTiles if matches!(scalar, Scalar::Float(_)) => {
+                    Some(Cause::non_finite(op))
+                }
                 _ => None,
             };
             Note::Exchange { scalar, origin: cause.map(|cause| this.origin(cause)) }

@@ -16,7 +16,7 @@ mod trail;
 use std::ops::Range;
 
 use spirula_base::{IndexVec, Location, Sources, index_type};
-use spirula_ir::{FunctionId, GlobalId};
+use spirula_ir::{FunctionId, GlobalId, Scalar, Tiles};
 use spirula_runtime::Interface;
 use spirula_runtime::printf::Format;
 
@@ -155,6 +155,7 @@ pub enum Action {
         value: Register,
         result: Register,
     },
+    Multiply(Box<Product>),
     Print {
         format: Box<Format>,
         scalars: Vec<Register>,
@@ -211,6 +212,14 @@ pub enum Order {
     Reduce(usize),
     InclusiveScan,
     ExclusiveScan,
+}
+
+/// `A * B + C`, of matrices that are spread over lanes and registers.
+pub struct Product {
+    pub tiles: Tiles,
+    pub scalar: Scalar,
+    pub operands: [Vec<Register>; 3],
+    pub results: Vec<Register>,
 }
 
 pub struct Arms {
@@ -274,6 +283,9 @@ impl Action {
             | Self::ArrayLength { pointer: a, result: b, .. }
             | Self::Subgroup { value: a, result: b, .. } => vec![a, b],
             Self::Print { scalars, .. } => scalars.iter_mut().collect(),
+            Self::Multiply(product) => {
+                product.operands.iter_mut().flatten().chain(&mut product.results).collect()
+            }
             Self::Probe(probe) => probe.registers(),
             Self::LoadCell { result: a, .. }
             | Self::StoreCell { value: a, .. }

@@ -234,7 +234,7 @@ impl Cause {
         let what = match op {
             Op::FAdd | Op::FSub | Op::GroupNonUniformFAdd | Op::AtomicFAddEXT => "sum",
             Op::FMul | Op::VectorTimesScalar | Op::GroupNonUniformFMul => "product",
-            Op::Fma | Op::FmaKHR => "multiply-add",
+            Op::Fma | Op::FmaKHR | Op::MultiplyTiles => "multiply-add",
             Op::FDiv => "division",
             Op::FConvert | Op::ConvertSToF | Op::ConvertUToF => "conversion",
             _ => &op.to_string(),

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use spirula_base::{Index, Result};
 use spirula_ir::op::{Formats, Semantics};
-use spirula_ir::{Local, Op, Operation, Scalar, StringId, Type, TypeId, Value};
+use spirula_ir::{Local, Op, Operation, Scalar, StringId, Tiles, Type, TypeId, Value};
 use spirula_runtime::printf::Format;
 use spirula_spirv::GroupOperation;
 
 use super::planner::{Planner, Registers};
 use super::trail::Role;
-use super::{Action, Exchange, Order, Register};
+use super::{Action, Exchange, Order, Product, Register};
 use crate::lanewise::{self, Lanewise};
 
 impl Planner<'_> {
@@ -79,6 +79,7 @@ impl Planner<'_> {
                     .map(|&value| self.exchange(op, Exchange::Shuffle(lane), (value, scalar)))
                     .collect()
             }
+            (_, Op::MultiplyTiles) => self.multiply(operation, ty)?,
             (_, Op::LocalInvocationIndex) => [self.local_index].into(),
             (_, Op::WorkgroupId) => self.plan.workgroup_id.into(),
             (_, Op::NumWorkgroups) => self.group_count.into(),
@@ -149,6 +150,22 @@ impl Planner<'_> {
         let result = self.define(|result| Action::Subgroup { exchange, value, result });
         self.note_exchange(op, scalar);
         result
+    }
+
+    fn multiply(&mut self, operation: &Operation, ty: TypeId) -> Result<Registers> {
+        let [a, b, c] = [0, 1, 2].map(|position| self.concatenate([operation.arguments[position]]));
+        let (operands, scalar) = ([a?, b?, c?], self.component(ty));
+        let tiles = Tiles::read(&operation.literals, operands.each_ref().map(Vec::len))
+            .expect("the verifier reads them");
+        let results: Vec<_> = operands[2].iter().map(|_| self.allocator.temporary()).collect();
+        self.emit(Action::Multiply(Box::new(Product {
+            tiles,
+            scalar,
+            operands,
+            results: results.clone(),
+        })));
+        self.note_exchange(Op::MultiplyTiles, scalar);
+        Ok(results.into())
     }
 
     fn print(&mut self, text: StringId, arguments: &[Value]) -> Result<()> {

@@ -9,7 +9,7 @@ use super::{Expr, Site};
 use crate::{OpaqueOperand, Scalar, TypeId};
 
 /// The widths that each execution mode names.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(crate) struct FloatControls {
     toward_zero: Vec<u32>,
     flushed: Vec<u32>,

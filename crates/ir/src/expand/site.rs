@@ -17,6 +17,8 @@ pub(crate) struct Target {
     pub workgroup_size: [u32; 3],
     pub subgroup_size: u32,
     pub controls: FloatControls,
+    /// Whether the engine runs a whole workgroup together, and so has `MultiplyTiles`.
+    pub is_in_lock_step: bool,
     /// Whether to emit [marks](crate::marks).
     pub is_checked: bool,
 }

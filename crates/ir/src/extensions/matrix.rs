@@ -106,8 +106,11 @@ impl Matrix {
 
     /// Where this invocation's element `index` is. Its row is past the last if there is none.
     pub fn cell(self, index: Expr) -> Cell {
+        self.cell_of(self.owner(index.site), index)
+    }
+
+    pub fn cell_of<'e>(self, owner: Expr<'e>, index: Expr<'e>) -> Cell<'e> {
         let Self { owners, columns, run, .. } = self;
-        let owner = self.owner(index.site);
         if let Some(permutation) = self.permutation {
             return permutation.cell(self, owner, index);
         }

@@ -1,7 +1,8 @@
 //! The multiply-add of cooperative matrices.
 //!
 //! Each invocation walks along K with all its own sums at once, so the order of a sum is that of
-//! K on any engine. It finds A and B in scratch memory, or if they are small in other lanes.
+//! K on any engine. It finds A and B in scratch memory, or if they are small in other lanes. An
+//! engine that runs in lock step has all the elements at hand, and takes the product as one step.
 
 use spirula_base::Result;
 use spirula_spirv::{
@@ -12,15 +13,19 @@ use super::instance::Instance;
 use super::matrix::Matrix;
 use super::numbers::{Number, convert};
 use crate::expand::composite::construct;
-use crate::expand::convert::join;
-use crate::expand::{Expr, integer, subgroup};
-use crate::{Hint, Op, Scalar, Type};
+use crate::expand::controls::FloatControls;
+use crate::expand::convert::{join, retype};
+use crate::expand::{Expr, Site, integer, subgroup};
+use crate::{Hint, Op, Scalar, Tiles, Type};
 
 /// With no more products than this in an invocation, a loop would cost as much as its work.
 const UNROLLED_PRODUCTS: u32 = 32;
 
 /// In a whole multiply-add.
 const PRODUCTS_IN_LANES: u32 = 512;
+
+/// Listing the owner of each element of a larger matrix would take too long.
+const TILE_ELEMENTS: u32 = 1 << 16;
 
 /// A factor, and how to read its elements.
 #[derive(Clone, Copy)]
@@ -78,6 +83,9 @@ pub fn multiply_add<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
     // A checker would take the shuffles for the author's.
     let may_shuffle = is_dealt && !site.target.is_checked;
     let sums = match may_shuffle && fits_in_lanes(a.matrix, result) && sum.is_float() {
+        _ if is_one_step(site, [a.matrix, b.matrix, result], sum) => {
+            sum_as_tiles([a, b], result, sum, starts)
+        }
         true => sum_from_lanes([a, b], result, sum, starts),
         false => sum_from_memory(it, [a, b], result, sum, &starts),
     };
@@ -90,6 +98,45 @@ pub fn multiply_add<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
             (_, total) => integer::saturating_add(total, convert(addend, c.number, output)),
         };
     Ok(Some(construct(site, site.result(), sums.into_iter().zip(addends).map(finish))))
+}
+
+fn is_one_step(site: Site, matrices: [Matrix; 3], sum: Number) -> bool {
+    site.target.is_in_lock_step
+        && matrices.iter().all(|matrix| matrix.elements() <= TILE_ELEMENTS)
+        && (!sum.is_float() || site.target.controls == FloatControls::default())
+}
+
+fn sum_as_tiles<'e>(
+    factors: [Factor<'e>; 2],
+    result: Matrix,
+    sum: Number,
+    starts: Vec<Expr<'e>>,
+) -> Vec<Expr<'e>> {
+    let site = starts[0].site;
+    let places = [factors[0].matrix, factors[1].matrix, result].map(|matrix| {
+        let all = (0..matrix.length)
+            .flat_map(|index| (0..matrix.owners).map(move |owner| (owner, index)));
+        let offsets = all
+            .map(|(owner, index)| matrix.offset(matrix.cell_of(site.u32(owner), site.u32(index))));
+        offsets.map(|offset| offset.known().expect("constants fold") as u32).collect()
+    });
+    let [rows, columns, depth, owners] =
+        [result.rows, result.columns, factors[0].matrix.columns, result.owners]
+            .map(|size| size as usize);
+    let vector = |count| {
+        let element = sum.ty(site);
+        site.types().vector(element, count)
+    };
+    let [a, b] =
+        factors.map(|it| retype(convert(it.value, it.number, sum), vector(it.matrix.length)));
+    let c = construct(site, vector(result.length), starts);
+    site.emit(
+        Op::MultiplyTiles,
+        c.ty(),
+        &[a, b, c],
+        &Tiles { rows, columns, depth, owners, places }.literals(),
+    )
+    .parts()
 }
 
 /// Whether the product is small, and all lanes want the same one of another lane's elements.

@@ -175,6 +175,10 @@ operations! {
     /// The one literal is the `StringId` of the format.
     DebugPrintf printf (..) engine().effects(Synchronizes);
 
+    /// `A * B + C` of matrices whose elements the invocations hold in three vectors, as its
+    /// [literals](crate::Tiles) say. Each sum starts from C and goes along K, with `Fma` for floats.
+    /// Only a program for an engine that runs in lock step has it.
+    MultiplyTiles own (..) engine().tangled(Varying);
     /// The one literal is a [`MarkId`](crate::marks::MarkId). Only a program for checking has it.
     Mark own (..) engine().effects(Effects::Tangled);
 

@@ -9,6 +9,7 @@ use std::ops::RangeInclusive;
 use spirula_base::{Error, Result};
 
 use crate::expand::Target;
+use crate::expand::controls::FloatControls;
 use crate::{
     AssignmentRule, Context, Function, FunctionId, Instruction, Module, Size, expand, extensions,
     limits, marks,
@@ -50,7 +51,8 @@ pub struct Program {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
-    Running,
+    AnyEngine,
+    LockStep,
     Checking { is_traced: bool },
 }
 
@@ -69,17 +71,22 @@ impl Program {
 
     /// Prepares a verified module to run, or says why the CPU engines cannot run it.
     pub fn new(module: &Module, choices: &Specialization) -> Result<Self> {
-        Self::made_for(Purpose::Running, module, choices)
+        Self::made_for(Purpose::AnyEngine, module, choices)
     }
 
-    /// As [`Self::new`], with [marks](crate::marks). It gives the same results, but only in lock step.
+    /// As [`Self::new`], for an engine that runs a whole workgroup in lock step.
+    pub fn for_lock_step(module: &Module, choices: &Specialization) -> Result<Self> {
+        Self::made_for(Purpose::LockStep, module, choices)
+    }
+
+    /// As [`Self::for_lock_step`], with [marks](crate::marks).
     pub fn for_checking(
         module: &Module,
         choices: &Specialization,
         is_traced: bool,
     ) -> Result<Self> {
         // Marks trust the operands of the extensions, which only their lowering verifies.
-        Self::new(module, choices)?;
+        Self::for_lock_step(module, choices)?;
         Self::made_for(Purpose::Checking { is_traced }, module, choices)
     }
 
@@ -91,7 +98,7 @@ impl Program {
             .map_err(|error| error.at(module.file()))?;
         extensions::demands::check(module, entry.function)?;
         let mut specialized = module.specialize(choices)?;
-        if purpose != Purpose::Running {
+        if let Purpose::Checking { .. } = purpose {
             marks::share_initializer(&module.context, &mut specialized.context);
         }
         Self::prepare(purpose, specialized, subgroup_size, &choices.assignment)
@@ -114,8 +121,15 @@ impl Program {
         limits::INVOCATIONS.check(invocations).map_err(|error| {
             error.with_note(format!("the workgroup size of `{}` is {x} x {y} x {z}", entry.name))
         })?;
-        let is_checked = purpose != Purpose::Running;
-        let target = || Target { workgroup_size, subgroup_size, is_checked, ..Target::default() };
+        let (is_checked, modes) =
+            (matches!(purpose, Purpose::Checking { .. }), entry.modes.clone());
+        let target = || Target {
+            workgroup_size,
+            subgroup_size,
+            controls: FloatControls::of(&modes),
+            is_in_lock_step: purpose != Purpose::AnyEngine,
+            is_checked,
+        };
         if let Purpose::Checking { is_traced: true } = purpose {
             marks::show_values(&mut module);
         }

@@ -22,7 +22,8 @@ impl Use<'_> {
         let Operation { op, literals, .. } = self.operation;
         let pieces = self.operation.pieces().transpose();
         let pieces = pieces.map_err(|problem| Error::invalid(format!("{op} {problem}")))?;
-        let has_room = pieces.is_some() || matches!(op, Op::DebugPrintf | Op::Mark);
+        let has_room =
+            pieces.is_some() || matches!(op, Op::DebugPrintf | Op::Mark | Op::MultiplyTiles);
         require!(has_room || literals.is_empty(), "{op} takes no literals");
         match op.row().signature {
             Signature::Patterns { operands, result } => pattern::check(self, operands, result)?,

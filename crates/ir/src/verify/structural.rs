@@ -7,7 +7,7 @@ use spirula_spirv::StorageClass;
 use super::constants::{check_every_part, check_part_count, check_part_type};
 use super::operation::Use;
 use super::require;
-use crate::{Op, Scalar, Size, StringId, Type, TypeId};
+use crate::{Op, Scalar, Size, StringId, Tiles, Type, TypeId};
 
 const BUFFER: StorageClass = StorageClass::StorageBuffer;
 const PHYSICAL: StorageClass = StorageClass::PhysicalStorageBuffer;
@@ -25,6 +25,17 @@ impl Use<'_> {
                     && result.is_none_or(|result| arguments.first() == Some(&result)),
                 "it names a mark, and gives nothing or its first argument",
             ),
+            (Op::MultiplyTiles, &[a, b, c], Some(result)) => {
+                let lengths = [a, b, c].map(|ty| types.part_count(ty).unwrap_or(0) as usize);
+                let is_alike = |ty| {
+                    types.component(ty) == types.component(result) && ty != types.component(ty)
+                };
+                let holds = c == result
+                    && is_alike(a)
+                    && is_alike(b)
+                    && Tiles::read(literals, lengths).is_some();
+                (holds, "it takes vectors of one type of component, and where each of them belongs")
+            }
             (Op::Variable, initial, Some(result)) => return self.variable(initial, result),
             (Op::Load, &[pointer, ..], Some(result)) => {
                 (pointee(pointer) == Some(result), "it gives what a pointer points to")

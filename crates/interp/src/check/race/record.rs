@@ -1,12 +1,12 @@
 //! The shadow state of memory that can be raced on.
 
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use spirula_base::Index;
+use spirula_base::{Error, Index, Result};
+use spirula_runtime::SharedWords;
 
-use crate::plan::notes::{Site, SiteId};
+use crate::plan::notes::{Class, Notes, Site, SiteId};
 
 const LANE_BITS: u32 = 10;
 const SITE_BITS: u32 = 18;
@@ -62,11 +62,15 @@ impl Kind {
 pub struct History {
     /// A cell has `1 << shift` bytes. No write is of part of one.
     pub shift: u32,
-    cells: usize,
     /// Whether threads share it.
     is_contended: bool,
-    /// For each kind, the latest and the most distant.
-    tracks: [[OnceLock<Box<[AtomicU64]>>; 2]; 4],
+    /// For each kind that the kernel has, the latest and the most distant.
+    tracks: [Option<[Storage; 2]>; 4],
+}
+
+struct Storage {
+    records: SharedWords,
+    is_used: AtomicBool,
 }
 
 /// A record for each cell.
@@ -77,9 +81,24 @@ pub struct Track<'a> {
 }
 
 impl History {
-    pub fn new(bytes: u64, cell_bytes: u32, is_contended: bool) -> Self {
-        let cells = bytes.div_ceil(cell_bytes.into()) as usize;
-        Self { shift: cell_bytes.ilog2(), cells, is_contended, tracks: Default::default() }
+    pub fn new(
+        notes: &Notes,
+        class: Class,
+        bytes: u64,
+        cell_bytes: u32,
+        is_contended: bool,
+    ) -> Result<Self> {
+        let storage = || {
+            let records = SharedWords::zeroed(bytes.div_ceil(cell_bytes.into()) as usize)?;
+            Ok::<_, Error>(Storage { records, is_used: AtomicBool::new(false) })
+        };
+        let mut tracks: [_; 4] = Default::default();
+        for site in notes.sites.values().filter(|site| site.class == class) {
+            if let unallocated @ None = &mut tracks[Kind::of(site) as usize] {
+                *unallocated = Some([storage()?, storage()?]);
+            }
+        }
+        Ok(Self { shift: cell_bytes.ilog2(), is_contended, tracks })
     }
 
     pub fn latest(&self, kind: Kind) -> Track<'_> {
@@ -91,19 +110,22 @@ impl History {
     }
 
     fn track(&self, kind: Kind, slot: usize) -> Track<'_> {
-        let records =
-            self.tracks[kind as usize][slot].get_or_init(|| bytemuck::zeroed_slice_box(self.cells));
+        let Storage { records, is_used } =
+            &self.tracks[kind as usize].as_ref().expect("a site has this kind")[slot];
+        if !is_used.load(SeqCst) {
+            is_used.store(true, SeqCst);
+        }
         Track { records, is_contended: self.is_contended }
     }
 
     /// The tracks that an access of this kind may conflict with, but for the one that it has just entered.
     pub fn rivals(&self, own: Kind) -> impl Iterator<Item = Track<'_>> {
         let kinds = Kind::ALL.into_iter().filter(move |kind| kind.writes() || own.writes());
-        let tracks =
-            kinds.flat_map(move |kind| &self.tracks[kind as usize][usize::from(kind == own)..]);
-        tracks.filter_map(|track| {
-            Some(Track { records: track.get()?, is_contended: self.is_contended })
-        })
+        let tracks = kinds.filter_map(move |kind| {
+            Some(&self.tracks[kind as usize].as_ref()?[usize::from(kind == own)..])
+        });
+        let used = tracks.flatten().filter(|it| it.is_used.load(SeqCst));
+        used.map(|it| Track { records: &it.records, is_contended: self.is_contended })
     }
 }
 
