@@ -1,6 +1,7 @@
 //! Development tasks that need more than cargo: run `cargo xtask --help`.
 
 mod bench;
+mod checks;
 mod codegen;
 mod conform;
 mod corpus;
@@ -21,6 +22,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Checks(checks::Args),
     Codegen(codegen::Args),
     Conform(conform::Args),
     FuzzGlsl(fuzz_glsl::Args),
@@ -39,6 +41,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Checks(args) => checks::run(args),
         Task::Codegen(args) => codegen::run(args),
         Task::Conform(args) => conform::run(args),
         Task::FuzzGlsl(args) => fuzz_glsl::run(args),

@@ -115,7 +115,7 @@ pub fn build_spirula() -> Result<PathBuf> {
         .context("cargo built no program")
 }
 
-fn contents(mut file: std::fs::File) -> Result<String> {
+pub fn contents(mut file: std::fs::File) -> Result<String> {
     let mut text = String::new();
     file.rewind()?;
     file.read_to_string(&mut text)?;
