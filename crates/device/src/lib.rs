@@ -13,6 +13,7 @@ mod memory;
 mod needs;
 mod pipeline;
 mod profile;
+mod properties;
 mod support;
 #[cfg(test)]
 mod tests;

@@ -13,6 +13,7 @@ use crate::descriptors::Shape;
 use crate::features::{Features, SUBGROUP_SIZE_CONTROL};
 use crate::instance::device_name;
 use crate::needs::Needs;
+use crate::properties::Properties;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 /// Vulkan sets no limit, but drivers keep an array as long as the highest binding number.
@@ -41,17 +42,8 @@ impl Support {
         minor: u32,
         features: &Features,
     ) -> Self {
-        let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
-        let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
-        let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
-        let mut chain =
-            vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
-        if features.has(SUBGROUP_SIZE_CONTROL, 0) {
-            chain = chain.push_next(&mut sizes);
-        }
-        // SAFETY: the device knows every structure of the chain.
-        unsafe { instance.get_physical_device_properties2(device, &mut chain) };
-        let properties = chain.properties;
+        let Properties { core: properties, v11, v12, sizes } =
+            Properties::query(instance, device, features);
         let sets_subgroup_size =
             sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
         Self {

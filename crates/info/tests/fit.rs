@@ -185,7 +185,7 @@ fn a_multiply_add_must_be_one_that_the_device_lists() {
     ] {
         assert_eq!(lacking(name, size, body), [], "{name}");
     }
-    let start = "2: the kernel needs a 16x16x16 multiply-add of f16 x f16 + f32 = f32";
+    let start = "2: the kernel needs 16x16x16 multiply-adds of f16 x f16 + f32 = f32";
     assert_one(&lacking("intel", 64, &square), start, "for these types it has 8x16x16");
     assert_one(&lacking("adreno", 64, &square), start, "it has no shape for these types");
     assert_one(&lacking("apple", 64, &square), "2: the kernel needs VK_KHR_cooperative_matrix", "");
@@ -196,10 +196,14 @@ fn a_multiply_add_must_be_one_that_the_device_lists() {
     assert_eq!(lacking("mali", 64, store), []);
     assert_one(
         &lacking("intel", 64, store),
-        "2: the kernel needs a 16x16 accumulator matrix of f32",
+        "2: the kernel needs 16x16 accumulator matrices of f32",
         "",
     );
     let text = format!("BUFFER layout(local_size_x = 32) in;\nvoid main() {{ {store} }}");
-    let partial = fit(Profile::named("amd").unwrap(), &text, 1, (0, None)).exceeded;
-    assert_one(&partial, "2: a workgroup of 32 along x does not fill the subgroups of 64", "");
+    let partial = fit(Profile::named("amd").unwrap(), &text, 1, (0, None)).lacking;
+    assert_one(
+        &partial,
+        "2: a matrix needs whole subgroups",
+        "32 invocations along x do not fill those of 64",
+    );
 }

@@ -9,9 +9,10 @@ use spirula_ir::Program;
 use spirula_runtime::Profile;
 use spirula_runtime::profile::{Citation, DeviceType, Limits, VulkanVersion};
 
-use crate::features::{Features, SUBGROUP_SIZE_CONTROL};
+use crate::features::Features;
 use crate::gpu::Attempt;
 use crate::instance::{VULKAN_1_4, device_name};
+use crate::properties::Properties;
 
 pub fn of(instance: &ash::Instance, device: vk::PhysicalDevice) -> Result<Profile> {
     // SAFETY: the device is one of this instance.
@@ -24,16 +25,7 @@ pub fn of(instance: &ash::Instance, device: vk::PhysicalDevice) -> Result<Profil
     let offered = offered.attempt("list the device's extensions")?;
     let minor = vk::api_version_minor(properties.api_version.min(VULKAN_1_4));
     let features = Features::query(instance, device, minor, &offered);
-    let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
-    let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
-    let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
-    let mut chain =
-        vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
-    if features.has(SUBGROUP_SIZE_CONTROL, 0) {
-        chain = chain.push_next(&mut sizes);
-    }
-    // SAFETY: the device knows every structure of the chain.
-    unsafe { instance.get_physical_device_properties2(device, &mut chain) };
+    let Properties { v11, v12, sizes, .. } = Properties::query(instance, device, &features);
 
     let name = device_name(&properties);
     Program::check_subgroup_size(v11.subgroup_size).map_err(|_| {

@@ -77,14 +77,6 @@ impl Fitting<'_> {
                 smaller,
             );
         }
-        if let Some(place) = self.partial_subgroups_place() {
-            let message = format!(
-                "a workgroup of {} along x does not fill the subgroups of {} that share this matrix",
-                self.workgroup_size[0], self.subgroup_size
-            );
-            let remedy = "make local_size_x a multiple of the subgroup size";
-            tally.add("a rule of VK_KHR_cooperative_matrix", message, Some(place), remedy);
-        }
 
         let layouts = Layouts::new(&context.types);
         let largest = context.globals.ids().max_by_key(|&it| context.shared_bytes(&layouts, [it]));

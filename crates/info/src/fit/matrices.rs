@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use spirula_base::Place;
-use spirula_runtime::Finding;
 use spirula_runtime::profile::{MatrixScope, MatrixSupport, MatrixTypes, Shape};
+use spirula_runtime::{Finding, FindingKind};
 
 use super::Fitting;
 use crate::matrices::{Matrix, MultiplyAdd, matrix, multiply_add};
@@ -30,7 +30,7 @@ impl Fitting<'_> {
                 if !self.offers(listed, &matrix.scope).any(|offer| offer.holds(&matrix)) {
                     let Matrix { rows, columns, ty, scope, role } = matrix;
                     let what = format!(
-                        "a {}x{} {} matrix of {ty} at {} scope",
+                        "{}x{} {} matrices of {ty} at {} scope",
                         rows.unwrap_or(0),
                         columns.unwrap_or(0),
                         role.unwrap_or("cooperative"),
@@ -44,17 +44,22 @@ impl Fitting<'_> {
         findings
     }
 
-    /// The first matrix of subgroup scope, if a device that lists its shapes would not have whole
-    /// subgroups for it.
-    pub(super) fn partial_subgroups_place(&self) -> Option<Place> {
-        let is_whole = self.workgroup_size[0].is_multiple_of(self.subgroup_size);
-        self.profile.matrices.as_ref().filter(|_| !is_whole)?;
-        self.first_place(|function, instruction| {
+    /// Vulkan shares a matrix only among whole subgroups. A device that takes any matrix needs none.
+    pub(super) fn partial_subgroups(&self) -> Option<Finding> {
+        let (width, size) = (self.workgroup_size[0], self.subgroup_size);
+        self.profile.matrices.as_ref().filter(|_| !width.is_multiple_of(size))?;
+        let place = self.first_place(|function, instruction| {
             let mut matrices = self
                 .types_in(function, instruction)
                 .filter_map(|ty| matrix(&self.module.context, ty));
             matrices.any(|matrix| scope_named(&matrix.scope) == Some(MatrixScope::Subgroup))
-        })
+        })?;
+        let message = format!(
+            "a matrix needs whole subgroups, but {width} invocations along x do not fill those of {size} under {}",
+            self.device()
+        );
+        let remedy = "make local_size_x a multiple of the subgroup size, or require another size";
+        Some(Finding { place: Some(place), ..Finding::new(FindingKind::Limit, message, remedy) })
     }
 
     /// What is listed for this scope and this size of workgroup.
@@ -84,7 +89,7 @@ impl Fitting<'_> {
     ) -> Finding {
         let MultiplyAdd { m, n, k, a, b, c, result, scope, saturating } = product;
         let what = format!(
-            "a {}{} multiply-add of {a} x {b} + {c} = {result} at {} scope",
+            "{}{} multiply-adds of {a} x {b} + {c} = {result} at {} scope",
             if *saturating { "saturating " } else { "" },
             Shape([m, n, k].map(|side| side.unwrap_or(0))),
             scope.clone().unwrap_or_default().to_lowercase()

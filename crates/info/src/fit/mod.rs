@@ -11,13 +11,16 @@ use spirula_runtime::{Dispatch, Finding, FindingKind, Interface, Kernel, Profile
 use crate::vulkan;
 
 /// Findings of the kind `limit`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Fit {
     /// What the device does not have at all: an extension, a feature, a subgroup size or a matrix
     /// shape. A host asks for these first, and takes another kernel.
     pub lacking: Vec<Finding>,
     /// The limits that are passed.
     pub exceeded: Vec<Finding>,
+    /// Whether at most shapes and the required subgroup size are lacking, so that a device much like
+    /// this one could run the kernel.
+    pub is_meant_for_it: bool,
 }
 
 /// What is being judged, and against what.
@@ -48,14 +51,17 @@ impl Fit {
             module,
         };
         let mut lacking = fitting.missing_features(kernel)?;
-        // Without an extension, the shapes that it would have are beside the point.
-        if lacking.is_empty() {
-            lacking = fitting.missing_matrices();
+        let mut is_meant_for_it = lacking.is_empty();
+        // Without an extension, its rules and the shapes that it would have are beside the point.
+        if is_meant_for_it {
+            let partial = fitting.partial_subgroups();
+            is_meant_for_it = partial.is_none();
+            lacking.extend(fitting.missing_matrices().into_iter().chain(partial));
         }
         lacking.extend(fitting.missing_subgroup_size());
         let mut exceeded = fitting.kernel_limits();
         exceeded.extend(fitting.dispatch_limits(dispatch));
-        Ok(Self { lacking, exceeded })
+        Ok(Self { lacking, exceeded, is_meant_for_it })
     }
 
     pub fn into_findings(self) -> Vec<Finding> {
