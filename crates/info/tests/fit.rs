@@ -2,7 +2,7 @@
 
 use spirula_glsl::{Options, Target};
 use spirula_info::Fit;
-use spirula_ir::{Descriptor, Specialization};
+use spirula_ir::Descriptor;
 use spirula_runtime::{Address, Dispatch, Finding, Kernel, Memory, Profile, View};
 
 const EXTENSIONS: &str = "EXT_shader_explicit_arithmetic_types EXT_shader_atomic_float \
@@ -34,7 +34,7 @@ fn fit(profile: &Profile, text: &str, groups: u32, (offset, range): (u64, Option
         ..Dispatch::default()
     };
     let kernel = Kernel { module, spirv: None };
-    Fit::of(&kernel, &Specialization::default(), &dispatch, profile).unwrap()
+    Fit::of(&kernel, &profile.choices(), &dispatch, profile).unwrap()
 }
 
 /// Each finding's line in the text that `fit` was given, or 0, and what it says.

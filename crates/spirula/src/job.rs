@@ -100,7 +100,8 @@ impl Job {
     pub(crate) fn fit(&self, loaded: &mut Loaded) -> spirula_base::Result<Fit> {
         let profile = self.facts.profile.as_deref();
         let profile = profile.unwrap_or_else(|| spirula_runtime::Profile::everything());
-        let choices = self.facts.specialization(&self.reflection)?;
+        let mut choices = self.facts.specialization(&self.reflection)?;
+        choices.subgroup_size = self.facts.subgroup_size.as_ref().map(|size| size.value);
         Fit::of(&self.kernel.0, &choices, &loaded.dispatch()?, profile)
     }
 

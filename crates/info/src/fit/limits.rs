@@ -68,7 +68,10 @@ impl Fitting<'_> {
                 );
             }
             tally.within(
-                ("maxComputeWorkgroupSubgroups", limits.max_compute_workgroup_subgroups),
+                (
+                    "maxComputeWorkgroupSubgroups",
+                    limits.max_compute_workgroup_subgroups.filter(|_| self.requires_size),
+                ),
                 (
                     self.invocations().div_ceil(self.subgroup_size.into()),
                     "subgroups in a workgroup",

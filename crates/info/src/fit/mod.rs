@@ -31,10 +31,13 @@ struct Fitting<'a> {
     interface: Interface,
     workgroup_size: [u32; 3],
     subgroup_size: u32,
+    /// Whether the pipeline asks for that size.
+    requires_size: bool,
 }
 
 impl Fit {
-    /// It needs no compiled kernel, so it can judge one that is past the engines' own limits.
+    /// It needs no compiled kernel, so it can judge one that is past the engines' own limits. A
+    /// subgroup size in `choices` is one that the pipeline requires.
     pub fn of(
         kernel: &Kernel,
         choices: &Specialization,
@@ -48,6 +51,7 @@ impl Fit {
             interface: Interface::of(&module)?,
             workgroup_size: sizes.map_or([1; 3], |sizes| sizes.map(|it| it.fixed().unwrap_or(1))),
             subgroup_size: choices.subgroup_size.unwrap_or(profile.subgroup_size),
+            requires_size: choices.subgroup_size.is_some(),
             module,
         };
         let mut lacking = fitting.missing_features(kernel)?;
