@@ -105,6 +105,17 @@ impl Job {
         Fit::of(&self.kernel.0, &choices, &loaded.dispatch()?, profile)
     }
 
+    /// Whether its kernel has a cooperative matrix, so that a profile's assignment may matter.
+    #[cfg(feature = "cli")]
+    pub(crate) fn has_matrices(&self) -> bool {
+        use spirula_spirv::Opcode;
+        let opcodes = [Opcode::TypeCooperativeMatrixKHR, Opcode::TypeCooperativeMatrixNV];
+        let mut types = self.kernel.0.module.context.types.iter();
+        types.any(
+            |(_, ty)| matches!(ty, spirula_ir::Type::Opaque(it) if opcodes.contains(&it.opcode)),
+        )
+    }
+
     pub(crate) fn dispatch(
         &self,
         pipeline: &dyn Pipeline,

@@ -10,10 +10,11 @@ use spirula_base::{Error, Place, Result};
 use spirula_interp::Trace;
 use spirula_runtime::{Finding, FindingKind};
 
-use super::job_flags::JobFlags;
+use super::imitation::count_dispatch;
+use super::job_flags::{JobFlags, not_for_scripts};
 use super::watch::start_counting;
 use super::work::{Outcome, Shared, supervise};
-use super::{STATUSES, flag_syntax, output};
+use super::{STATUSES, every_profile, flag_syntax, output};
 use crate::{CheckOptions, Checked};
 
 #[derive(Args)]
@@ -42,23 +43,30 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn execute(self) -> Result<u8> {
-        supervise(self.json, self.timeout, move |shared| self.work(shared))
+    pub fn execute(mut self) -> Result<u8> {
+        let has_every_profile = self.job.take_every_profile();
+        supervise(self.json, self.timeout, move |shared| self.work(has_every_profile, shared))
     }
 
-    fn work(&self, shared: &Shared) -> Result<Outcome> {
+    fn work(&self, has_every_profile: bool, shared: &Shared) -> Result<Outcome> {
         let mut options = CheckOptions::new()
             .threads(self.threads.unwrap_or(0) as usize)
             .max_steps(self.max_steps);
         options.inner.trace = self.trace;
         let checked = match self.job.script()? {
+            Some(_) if has_every_profile => return Err(not_for_scripts("profile all")),
+            None if has_every_profile => {
+                return every_profile::check(
+                    &self.job.load()?,
+                    options,
+                    self.deny_warnings,
+                    shared,
+                );
+            }
             Some(path) => self.check_script(path, options, shared)?,
             None => self.job.load()?.checked(options, &shared.control, |loaded| {
                 loaded.warnings.iter().for_each(|it| shared.bar.suspend(|| output::warning(it)));
-                start_counting(
-                    &shared.bar,
-                    loaded.groups.into_iter().map(u64::from).fold(1, u64::saturating_mul),
-                );
+                count_dispatch(shared, loaded);
             })?,
         };
         let passed =

@@ -25,7 +25,7 @@ pub struct JobFlags {
     /// How many workgroups to launch: 4, or 4,2,1
     #[arg(long, value_name = "X,Y,Z", value_parser = flag_syntax::groups, help_heading = HEADING)]
     groups: Option<[u32; 3]>,
-    /// The device to imitate: a name from `spirula profiles`, or a profile's file
+    /// The device to imitate: a name from `spirula profiles`, or a profile's file. `check` also takes `all`
     #[arg(long, value_name = "NAME|FILE", help_heading = HEADING)]
     pub profile: Option<PathBuf>,
     /// A power of two from 4 to 128 [default on the CPU: the profile's, or 32]
@@ -92,12 +92,15 @@ impl JobFlags {
         Ok(Specialization { subgroup_size: self.subgroup_size.or(device.subgroup_size), ..device })
     }
 
+    /// Whether `--profile all` was given, which no longer counts as a profile.
+    pub fn take_every_profile(&mut self) -> bool {
+        self.profile.take_if(|which| which.as_os_str() == "all").is_some()
+    }
+
     fn read_profile(&self) -> Result<Option<Profile>> {
         let read = |which: &PathBuf| {
             let found = match which.as_os_str() == "all" {
-                true => {
-                    Err(Error::usage("only `spirula check` of a job takes every profile at once"))
-                }
+                true => Err(Error::usage("only `spirula check` takes every profile at once")),
                 false => find_profile(which),
             };
             found.map_err(|error| flag("profile", which.display()).locate(error))

@@ -3,9 +3,12 @@
 mod assemble;
 mod check;
 mod compile;
+mod diff;
 mod disassemble;
+mod every_profile;
 mod flag_syntax;
 mod heatmap;
+mod imitation;
 mod info;
 mod job_flags;
 mod module_file;
@@ -46,6 +49,8 @@ enum Command {
     Run(Box<run::Run>),
     /// Run a kernel, and find the faults that may show only on another device
     Check(Box<check::Check>),
+    /// Run a job on a real Vulkan device and on the reference, and say whose fault a difference is
+    Diff(Box<diff::Diff>),
     /// Compile GLSL compute shaders to SPIR-V, with glslc's flags
     Compile(compile::Compile),
     /// Assemble SPIR-V text, or a glslang listing, as spirv-as does
@@ -66,6 +71,7 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(),
             Self::Check(command) => command.execute(),
+            Self::Diff(command) => command.execute(),
             Self::Compile(command) => command.execute(),
             Self::As(command) => command.execute(),
             Self::Dis(command) => command.execute(),

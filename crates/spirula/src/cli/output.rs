@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use serde_json::{Value, json};
 use spirula_base::{Error, ErrorKind, Result};
+use spirula_job::Number;
 
 /// The outcome of a write to standard output.
 pub fn written(outcome: io::Result<()>) -> Result<()> {
@@ -23,6 +24,15 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
 
 pub fn json(object: &Value) -> Result<()> {
     print(format!("{object}\n"))
+}
+
+/// An element of a buffer. One that is not finite becomes its name.
+pub fn element(number: Number) -> Value {
+    match number {
+        Number::Int(value) => json!(value),
+        Number::Float(value) if value.is_finite() => json!(value),
+        Number::Float(_) => json!(number.to_string()),
+    }
 }
 
 /// Lines with their columns aligned.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use spirula_amber::Script;
 use spirula_base::{Error, Result};
 use spirula_interp::Trace;
-use spirula_job::{Comparison, LoadedBuffer, Number};
+use spirula_job::{Comparison, LoadedBuffer};
 use spirula_runtime::Timing;
 
 use super::heatmap::HeatmapFlags;
@@ -223,13 +223,8 @@ impl Outcome {
     }
 }
 
-/// A figure that is not finite becomes `null`, and such an element its name.
+/// A figure that is not finite becomes `null`.
 fn check_json(buffer: &LoadedBuffer, check: &Comparison) -> Value {
-    let element = |number: Number| match number {
-        Number::Int(value) => json!(value),
-        Number::Float(value) if value.is_finite() => json!(value),
-        Number::Float(_) => json!(number.to_string()),
-    };
     let worst = check.worst.as_ref();
     json!({
         "name": buffer.name.as_ref().or(buffer.variable.as_ref()),
@@ -243,8 +238,8 @@ fn check_json(buffer: &LoadedBuffer, check: &Comparison) -> Value {
         "worst": worst.map(|worst| json!({
             "index": worst.index,
             "coordinates": worst.coordinates,
-            "got": element(worst.got.1),
-            "want": element(worst.want.1),
+            "got": output::element(worst.got.1),
+            "want": output::element(worst.want.1),
         })),
     })
 }

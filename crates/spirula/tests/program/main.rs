@@ -4,6 +4,7 @@ mod assembly;
 mod compile;
 mod docs;
 mod environment;
+mod every_profile;
 mod examples;
 mod faults;
 mod flags;
