@@ -1,26 +1,34 @@
 """Writes the arrays that the examples' jobs name. Each expected one comes from a float64 model."""
+
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
 
 rng = np.random.default_rng(0)
 f16, f32, f64 = np.float16, np.float32, np.float64
 
 
-def save(path, array, dtype=f32):
+def save(path: str, array: Array, dtype: DTypeLike = f32) -> Array:
     """Returns what the file holds, as float64."""
     array = array.astype(dtype)
     np.save(Path(__file__).parent / path, array)
     return array.astype(f64)
 
 
-def normal(path, shape, dtype=f16, scale=1):
+def normal(
+    path: str, shape: int | tuple[int, ...], dtype: DTypeLike = f16, scale: float = 1
+) -> Array:
     return save(path, rng.standard_normal(shape) * scale, dtype)
 
 
 save("gemm/c", normal("gemm/a", (32, 32)) @ normal("gemm/b", (32, 48)))
 
-save("gemm-workgroup/c", normal("gemm-workgroup/a", (37, 40)) @ normal("gemm-workgroup/b", (21, 40)).T)
+a, b = normal("gemm-workgroup/a", (37, 40)), normal("gemm-workgroup/b", (21, 40))
+save("gemm-workgroup/c", a @ b.T)
 
 a, b = normal("gemm-qualcomm/a", (64, 64)), normal("gemm-qualcomm/b", (16, 64))
 save("gemm-qualcomm/c", np.maximum(a @ b.T, 0))

@@ -9,6 +9,7 @@ mod fuzz_glsl;
 mod fuzz_modules;
 mod fuzz_readers;
 mod llama;
+mod models;
 mod optimized;
 mod peers;
 mod random;
@@ -29,6 +30,7 @@ enum Task {
     FuzzModules(fuzz_modules::Args),
     FuzzReaders(fuzz_readers::Args),
     Llama(llama::Args),
+    Models(models::Args),
     Optimized(optimized::Args),
     Peers(peers::Args),
     Speed(speed::Args),
@@ -48,6 +50,7 @@ fn main() -> anyhow::Result<()> {
         Task::FuzzModules(args) => fuzz_modules::run(args),
         Task::FuzzReaders(args) => fuzz_readers::run(args),
         Task::Llama(args) => llama::run(args),
+        Task::Models(args) => models::run(args),
         Task::Optimized(args) => optimized::run(args),
         Task::Peers(args) => peers::run(args),
         Task::Speed(args) => speed::run(args),

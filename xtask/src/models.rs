@@ -1,0 +1,141 @@
+//! Checks the machine-learning extensions against NumPy, ml_dtypes, lavapipe and Arm's emulation
+//! layer. Each suite is a script in `xtask/models`, which writes jobs into its working folder.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::llama::source;
+use crate::peers::{self, LAVAPIPE, TOOLS};
+use crate::runner::{Job, Runner, VULKAN, build_spirula, output};
+
+const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/models");
+const SUITES: [&str; 5] = ["small_floats", "matrices", "tensors", "mul_mm", "flash_attn"];
+const LLAMA_SUITES: [&str; 2] = ["mul_mm", "flash_attn"];
+/// lavapipe's with AVX2. It is given only the jobs that ask for this.
+const DEVICE_SUBGROUP_SIZE: i64 = 8;
+
+/// Check the machine-learning extensions, and llama.cpp's shaders that use them, against models and peers
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = SUITES, default_values = SUITES)]
+    suites: Vec<String>,
+    /// Take only the variants of llama.cpp's shaders whose names contain this
+    #[arg(long, value_name = "NAME", default_value = "")]
+    only: String,
+    /// Run only this many jobs of each of llama.cpp's suites, chosen by the seed [default: all]
+    #[arg(long, value_name = "N")]
+    sample: Option<NonZeroUsize>,
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Compile llama.cpp's shaders with glslc
+    #[arg(long)]
+    glslc: bool,
+    /// The engines to check
+    #[arg(long, value_delimiter = ',', default_value = "jit,interp,vulkan")]
+    engines: Vec<String>,
+    /// Keep the jobs in this new folder
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+    /// Use this program, instead of building one
+    #[arg(long, value_name = "FILE")]
+    spirula: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let spirula = args.spirula.clone().map_or_else(build_spirula, Ok)?.canonicalize()?;
+    let (runner, python, temporary) =
+        (Runner { spirula, threads: None }, python()?, TempDir::new()?);
+    let (mut rows, mut unsupported, mut failures) = (Vec::new(), BTreeSet::new(), 0);
+    for suite in &args.suites {
+        let folder = args.keep.as_deref().unwrap_or(temporary.path()).join(suite);
+        write_jobs(&args, &python, suite, &folder)?;
+        let mut jobs = Runner::jobs(&folder)?;
+        let mut cells = vec![jobs.len().to_string()];
+        let is_llama = LLAMA_SUITES.contains(&suite.as_str());
+        if let Some(count) = args.sample.filter(|_| is_llama) {
+            jobs.shuffle(&mut SmallRng::seed_from_u64(args.seed));
+            jobs.truncate(count.get());
+        }
+        for engine in &args.engines {
+            eprintln!("checking {suite} on {engine}");
+            let (mut passed, mut runs) = (0, 0);
+            for job in &jobs {
+                // lavapipe gets the subgroup barriers in llama.cpp's shaders wrong.
+                if engine == VULKAN && (is_llama || !suits_lavapipe(job)?) {
+                    continue;
+                }
+                runs += 1;
+                match runner.run(job, engine, &[])? {
+                    Ok(_) => passed += 1,
+                    Err(stop) if stop.unsupported && engine == VULKAN => {
+                        unsupported.insert(format!("- `{}`: {stop}", job.name));
+                    }
+                    Err(stop) => {
+                        failures += 1;
+                        eprintln!("{}: {stop}", job.name);
+                    }
+                }
+            }
+            cells.push(if runs == 0 { String::new() } else { format!("{passed} of {runs}") });
+        }
+        rows.push(format!("| `{suite}` | {} |", cells.join(" | ")));
+    }
+    let engines = &args.engines;
+    println!(
+        "| Suite | Jobs | {} |\n|---|--:|{}",
+        engines.join(" | "),
+        "--:|".repeat(engines.len())
+    );
+    rows.iter().chain([&String::new()]).chain(&unsupported).for_each(|line| println!("{line}"));
+    ensure!(failures == 0, "{failures} runs failed");
+    Ok(())
+}
+
+/// A Python with the scripts' packages, which are installed in the cache folder.
+fn python() -> Result<PathBuf> {
+    let folder = peers::cache()?.join("models");
+    let python = folder.join("bin/python");
+    if !python.exists() {
+        output(
+            Command::new(LAVAPIPE.folder()?.join("bin/python")).args(["-m", "venv"]).arg(folder),
+        )?;
+    }
+    let mut pip = Command::new(&python);
+    output(pip.args(["-m", "pip", "install", "-r", "requirements.txt"]).current_dir(SCRIPTS))?;
+    Ok(python)
+}
+
+fn write_jobs(args: &Args, python: &Path, suite: &str, folder: &Path) -> Result<()> {
+    eprintln!("writing the jobs of {suite}");
+    fs::create_dir_all(folder)?;
+    let (tools, mut script) = (TOOLS.folder()?.join("bin"), Command::new(python));
+    script.arg("-B").arg(format!("{SCRIPTS}/{suite}.py")).current_dir(folder);
+    if LLAMA_SUITES.contains(&suite) {
+        let glslc = args.glslc.then(|| tools.join("glslc"));
+        let variants = source::variants()?.into_iter().filter(|it| it.name.contains(&args.only));
+        let list = variants.map(|it| {
+            json!({ "name": it.name, "source": it.source, "arguments": it.arguments, "glslc": glslc })
+        });
+        fs::write(folder.join("variants.json"), serde_json::to_string(&Vec::from_iter(list))?)?;
+        script.arg("variants.json");
+    } else {
+        script.arg(tools.join("glslang"));
+    }
+    peers::use_lavapipe(&mut script, None)?;
+    output(&mut script).map(drop)
+}
+
+fn suits_lavapipe(job: &Job) -> Result<bool> {
+    let keys: toml::Table = fs::read_to_string(&job.file)?.parse()?;
+    Ok(keys.get("subgroup_size").and_then(toml::Value::as_integer) == Some(DEVICE_SUBGROUP_SIZE))
+}
