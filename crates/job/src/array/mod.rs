@@ -66,6 +66,16 @@ impl Array {
         };
         match (fallback.filter(|_| array.is_raw), array.shape.as_slice()) {
             (Some(dtype), [_, .., 1]) if dtype.bits() < 8 => return array.packed(dtype),
+            // Items so small are the floats of ml_dtypes, which other floats would only garble.
+            (Some(dtype), &[_, .., item @ (1 | 2)])
+                if dtype.is_float() && dtype.bits() != 8 * item =>
+            {
+                let bits = 8 * item;
+                return Err(Error::usage(format!(
+                    "the array has {bits}-bit items of no named type, which cannot be read as {dtype}"
+                ))
+                .with_help("to have the values converted, save the array's .astype(numpy.float32)"));
+            }
             (Some(dtype), _) => array.read_bytes_as(dtype),
             (None, _) => {}
         }

@@ -49,6 +49,17 @@ fn the_narrow_floats_of_ml_dtypes_keep_their_values() {
 }
 
 #[test]
+fn unnamed_floats_are_not_read_as_floats_of_another_width() {
+    for (descr, shape, dtype) in
+        [("'<V2'", "(2,)", "f32"), ("'<V2'", "(2,)", "e4m3"), ("'<V1'", "(4,)", "bf16")]
+    {
+        let folder = Folder::new().with("x.npy", npy(1, descr, false, shape, &[0; 4]));
+        let error = folder.error(&format!("data = 'x.npy'\ndtype = '{dtype}'"));
+        assert!(error.contains(&format!("cannot be read as {dtype}")), "{error}");
+    }
+}
+
+#[test]
 fn a_dtype_converts_values_but_only_names_raw_bytes() {
     let folder =
         Folder::new().with("x.npy", f32_npy(&[1.0, -2.0, 3.0])).with("x.bin", [1, 2, 3, 4]);
