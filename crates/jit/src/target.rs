@@ -90,6 +90,11 @@ impl Target {
         matches!(self, Self::Avx512 | Self::Avx512Vnni)
     }
 
+    /// Arm multiplies by any lane of a register at no cost.
+    pub(crate) fn broadcasts_from_memory(self) -> bool {
+        self != Self::Neon
+    }
+
     pub(crate) fn has_byte_dots(self) -> bool {
         self == Self::Avx512Vnni
     }

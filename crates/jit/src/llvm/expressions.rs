@@ -96,6 +96,10 @@ impl Printer<'_> {
                 let pointer = self.pointer(address, *offset);
                 self.compute(&name, format_args!("load {name}, {pointer}, align 1"))
             }
+            (Form::Reload { offset }, &[address]) => {
+                let pointer = self.pointer(address, *offset);
+                self.compute(&name, format_args!("load volatile {name}, {pointer}, align 1"))
+            }
             (Form::MaskedLoad { offset }, &[address, mask]) => {
                 let pointer = self.pointer(address, *offset);
                 self.masked_read("load", "p0", pointer, mask, ty)

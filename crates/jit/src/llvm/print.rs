@@ -49,9 +49,10 @@ pub fn module(code: &Code, name: &str, target: Target, tune_for: &str) -> String
     let parameters: Vec<String> = (0..PARAMETERS).map(|index| format!("i64 %p{index}")).collect();
     let (parameters, body) = (parameters.join(", "), printer.text);
     let declarations = printer.declarations.into_iter().collect::<String>();
+    // Without a frame pointer LLVM cannot align the stack, and spills straddle cache lines.
     format!(
         "define void @{name}({parameters}) #0 {{\n{body}ret void\n}}\n{declarations}\
-         attributes #0 = {{ nounwind \"tune-cpu\"=\"{tune_for}\" \"prefer-vector-width\"=\"512\" \"min-legal-vector-width\"=\"512\" }}\n\
+         attributes #0 = {{ nounwind \"frame-pointer\"=\"all\" \"tune-cpu\"=\"{tune_for}\" \"prefer-vector-width\"=\"512\" \"min-legal-vector-width\"=\"512\" }}\n\
          !0 = !{{!\"branch_weights\", i32 1000, i32 1}}\n"
     )
 }

@@ -21,7 +21,7 @@ impl WarmUp {
             let scratch = builder.scratch();
             builder.fill(scratch, 4096, 1);
             // Whatever fails here fails again where it matters.
-            _ = llvm.compile(&builder.finish(), target);
+            _ = llvm.compile(&builder.finish(target), target);
         };
         let spawn = || thread::Builder::new().spawn(compile).ok();
         Self(IS_COLD.swap(false, Ordering::Relaxed).then(spawn).flatten())

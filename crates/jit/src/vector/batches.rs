@@ -84,9 +84,7 @@ impl Builder {
 
     /// The offset of this many new bytes of scratch memory.
     pub fn reserve(&mut self, bytes: u64) -> i64 {
-        let start = self.code.scratch_bytes;
-        self.code.scratch_bytes += bytes.next_multiple_of(LINE_BYTES);
-        start as i64
+        self.code.reserve(bytes)
     }
 
     pub fn parameter(&mut self, index: usize) -> Node {

@@ -11,6 +11,7 @@ use spirula_ir::{Op, Scalar};
 
 use super::batches::Batches;
 use super::{Block, Code, Expression, Form, Node, Statement, Type, Variable};
+use crate::target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Nesting {
@@ -62,8 +63,11 @@ impl Builder {
         this
     }
 
-    pub fn finish(mut self) -> Code {
+    pub fn finish(mut self, target: Target) -> Code {
         self.code.prune();
+        if target.broadcasts_from_memory() {
+            self.code.broadcast_from_memory(target.vector_bytes());
+        }
         self.code
     }
 

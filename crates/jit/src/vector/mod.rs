@@ -5,6 +5,7 @@
 //! values travel in [`Variable`]s. Addresses are 64-bit integers.
 
 mod batches;
+mod broadcasts;
 mod builder;
 mod lanes;
 mod prune;
@@ -14,6 +15,8 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 use spirula_base::{IndexVec, index_type};
 use spirula_ir::{Op, Scalar};
+
+use crate::analysis::LINE_BYTES;
 
 pub use batches::BatchSlot;
 pub use builder::{Builder, Nesting};
@@ -71,6 +74,10 @@ pub enum Form {
         offset: i64,
         fixed: bool,
     },
+    /// A load that is cheaper to repeat than to keep, so it is never merged with an earlier one.
+    Reload {
+        offset: i64,
+    },
     /// From an address plus `offset` where the mask is set, and elsewhere zero. Only for scalars
     /// that [`Target::masks`](crate::target::Target::masks) allows.
     MaskedLoad {
@@ -122,6 +129,15 @@ pub enum Statement {
     Scope(Block),
     /// Leaves the loop or scope with this body. Nothing after it in its block runs.
     Break(Block),
+}
+
+impl Code {
+    /// The offset of this many new bytes of scratch memory.
+    fn reserve(&mut self, bytes: u64) -> i64 {
+        let start = self.scratch_bytes;
+        self.scratch_bytes += bytes.next_multiple_of(LINE_BYTES);
+        start as i64
+    }
 }
 
 impl Type {

@@ -1,5 +1,6 @@
 //! Finds loads, or stores, of neighbouring scalars, so that each lane can move them as one row.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirula_ir::op::Effects;
 use spirula_ir::{Instruction, Kind, Op, Region, Scalar, Value};
@@ -8,7 +9,7 @@ use super::Vectorizer;
 use crate::analysis::Pointer;
 
 /// Rows are transposed in squares of this side, or of half of it.
-const LONGEST_ROW: usize = 4;
+pub const LONGEST_ROW: usize = 4;
 const WORD_BYTES: usize = 4;
 /// How many instructions ahead a neighbour may be, which keeps the search linear.
 const WINDOW: usize = 96;
@@ -33,6 +34,8 @@ pub struct Access {
     pub values: Vec<Value>,
     pub is_inside: bool,
     pub is_volatile: bool,
+    /// How many groups of loads in its region read the same memory, if it is one of them.
+    pub alike: usize,
 }
 
 #[derive(Clone)]
@@ -97,12 +100,14 @@ impl Vectorizer<'_> {
                 values,
                 is_inside,
                 is_volatile,
+                alike: 1,
             };
             match first.op {
                 Op::Load => roles[first.position] = Role::Loads(access),
                 _ => roles[last] = Role::Stores(access),
             }
         }
+        count_alike(&mut roles);
         roles
     }
 
@@ -181,6 +186,16 @@ impl Vectorizer<'_> {
         });
         Some(Member { shifts: shifts.collect::<Option<_>>()?, constant: b.constant })
     }
+}
+
+fn count_alike(roles: &mut [Role]) {
+    let loads = roles.iter_mut().filter_map(|role| match role {
+        Role::Loads(access) => Some(access),
+        _ => None,
+    });
+    let (loads, mut counts) = (Vec::from_iter(loads), FxHashMap::<_, usize>::default());
+    loads.iter().for_each(|load| *counts.entry(load.pointer.aliases).or_default() += 1);
+    loads.into_iter().for_each(|load| load.alike = counts[&load.pointer.aliases]);
 }
 
 fn extends(row: &[(&Candidate, Member)], next: &Member, bytes: i128) -> bool {

@@ -9,7 +9,7 @@ use spirula_ir::{Op, Scalar};
 
 use super::Vectorizer;
 use super::address::Addresses;
-use super::group::Access;
+use super::group::{Access, LONGEST_ROW};
 use super::plan::{Plan, Spot};
 use crate::abi::{self, Frame};
 use crate::vector::{Form, Node, Type};
@@ -108,11 +108,18 @@ impl Vectorizer<'_> {
         let bytes = ty.scalar.bytes() as usize;
         let in_word = (4 / bytes).clamp(1, members);
         let word = Scalar::Int((8 * bytes * in_word) as u8);
-        let lanes = ty.lanes.min(self.target.vector_bytes() / word.bytes().min(4) as usize);
-        let parts: Vec<Vec<Node>> = plan.spots[..ty.lanes]
-            .chunks(lanes)
-            .map(|spots| self.load_spots(plan, spots, members / in_word, word))
-            .collect();
+        let (spots, words) = (&plan.spots[..ty.lanes], members / in_word);
+        let (period, folds) = folding(spots, members * bytes, LONGEST_ROW / words);
+        let lanes = period.min(self.target.vector_bytes() / word.bytes().min(4) as usize);
+        let mut parts: Vec<Vec<Node>> = Vec::new();
+        for spots in spots.chunks(period * folds) {
+            let rows = spots[..period].chunks(lanes);
+            let rows: Vec<_> =
+                rows.map(|it| self.load_spots(plan, it, words * folds, word)).collect();
+            for fold in 0..folds {
+                parts.extend(rows.iter().map(|row| row[fold * words..][..words].to_vec()));
+            }
+        }
         let member = |member: usize| {
             let words: Vec<Node> = parts.iter().map(|part| part[member / in_word]).collect();
             let words = self.b.concatenate(&words);
@@ -172,6 +179,20 @@ impl Vectorizer<'_> {
         let lines: Vec<Node> = lines.collect();
         self.b.transpose(&lines)
     }
+}
+
+/// After how many lanes the next ones go on in the same rows of `row_bytes`, and how many times
+/// in all, up to `most`. Such lanes are loaded as one longer row.
+fn folding(spots: &[Spot], row_bytes: usize, most: usize) -> (usize, usize) {
+    let period = spots.iter().position(|&spot| spot == spots[0].after(row_bytes));
+    let period = period.filter(|&period| period >= LONGEST_ROW && period.is_power_of_two());
+    let folded = period.map(|period| (period, most.min(spots.len() / period)));
+    let goes_on = |&(period, folds): &(usize, usize)| {
+        spots.chunks(period * folds).all(|group| {
+            group.iter().zip(&group[period..]).all(|(spot, &next)| spot.after(row_bytes) == next)
+        })
+    };
+    folded.filter(|&(_, folds)| folds > 1).filter(goes_on).unwrap_or((spots.len(), 1))
 }
 
 fn distinct(spots: impl Iterator<Item = Spot>) -> Vec<Spot> {

@@ -77,7 +77,7 @@ pub fn vectorize(facts: &Analysis, target: Target) -> Result<(Code, Vec<Format>)
     this.b.close_scope();
     this.b.close_counted(x, 1, end);
     this.b.close_scope();
-    Ok((this.b.finish(), this.formats))
+    Ok((this.b.finish(target), this.formats))
 }
 
 impl Vectorizer<'_> {

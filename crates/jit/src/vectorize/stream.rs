@@ -11,11 +11,12 @@ use super::plan::{Plan, Spot};
 use crate::analysis::{Root, Storage};
 use crate::vector::Type;
 
-/// How much of each row is copied.
-const COPY_BYTES: i64 = 128;
+/// How much of each row is copied, at least and at most.
+const COPY_BYTES: [i64; 2] = [128, 256];
 /// Far from any address.
 const NOWHERE: u64 = 1 << 63;
 const FEWEST_TRIPS: i64 = 8;
+/// Of all the loads beside this one together.
 const FEWEST_ROWS: usize = 4;
 /// Rows a multiple of this apart fall in at most four sets of a first-level cache.
 const CONFLICT_BYTES: i64 = 1024;
@@ -29,20 +30,19 @@ impl Vectorizer<'_> {
             return None;
         };
         let step = self.facts.step_of(pointer, self.innermost_loop()?);
-        if !(1..=COPY_BYTES / FEWEST_TRIPS).contains(&step)
-            || access.is_volatile
-            || !self.facts.is_read_only(pointer.aliases)
-        {
+        let length = COPY_BYTES.into_iter().find(|it| (1..=it / FEWEST_TRIPS).contains(&step))?;
+        if access.is_volatile || !self.facts.is_read_only(pointer.aliases) {
             return None;
         }
         let mut offsets: Vec<i64> = plan.spots.iter().map(|spot| spot.offset).collect();
         offsets.sort_unstable();
-        let rows: Vec<&[i64]> = offsets.chunk_by(|a, b| b - a < COPY_BYTES).collect();
+        let rows: Vec<&[i64]> = offsets.chunk_by(|a, b| b - a < length).collect();
         let starts: Vec<i64> = rows.iter().map(|row| row[0]).collect();
         let widest = rows.iter().map(|row| row[row.len() - 1] - row[0]).max()?;
-        let room = COPY_BYTES - widest - i64::from(access.bytes) * access.members.len() as i64;
+        let room = length - widest - i64::from(access.bytes) * access.members.len() as i64;
         let conflict = starts.iter().all(|start| (start - starts[0]) % CONFLICT_BYTES == 0);
-        if starts.len() < FEWEST_ROWS || starts[0] < 0 || !conflict || room < COPY_BYTES / 2 {
+        let are_many = starts.len() > 1 && starts.len() * access.alike >= FEWEST_ROWS;
+        if !are_many || starts[0] < 0 || !conflict || room < length / 2 {
             return None;
         }
 
@@ -50,7 +50,7 @@ impl Vectorizer<'_> {
         let (copied_from, nowhere) = (self.b.declare(Type::one(Scalar::I64)), self.b.i64(NOWHERE));
         self.b.set_at_start(copied_from, nowhere);
         let (copy, scratch) =
-            (self.b.reserve(starts.len() as u64 * COPY_BYTES as u64), self.b.scratch());
+            (self.b.reserve(starts.len() as u64 * length as u64), self.b.scratch());
         let look = |this: &mut Self| {
             let from = this.b.get(copied_from);
             let ahead = this.b.op(Op::ISub, origin, from);
@@ -58,8 +58,7 @@ impl Vectorizer<'_> {
         };
         let window = self.window(pointer.root, 1);
         let offset = self.b.op(Op::ISub, origin, window.start);
-        let can_copy =
-            self.fits(offset, (starts[starts.len() - 1] + COPY_BYTES) as u64, window.size);
+        let can_copy = self.fits(offset, (starts[starts.len() - 1] + length) as u64, window.size);
         let (is_copied, cannot_copy) = (look(self).1, self.b.not(can_copy));
         let leaves_as_is = self.b.op(Op::LogicalOr, is_copied, cannot_copy);
         self.unless_rare(
@@ -68,9 +67,9 @@ impl Vectorizer<'_> {
             |this| {
                 let register = Type { scalar: Scalar::I8, lanes: this.target.vector_bytes() };
                 for (&start, row) in starts.iter().zip(0..) {
-                    for at in (0..COPY_BYTES).step_by(register.lanes) {
+                    for at in (0..length).step_by(register.lanes) {
                         let bytes = this.b.load(register, origin, start + at);
-                        this.b.store(scratch, copy + row * COPY_BYTES + at, bytes, None);
+                        this.b.store(scratch, copy + row * length + at, bytes, None);
                     }
                 }
                 this.b.set(copied_from, origin);
@@ -80,7 +79,7 @@ impl Vectorizer<'_> {
         let (ahead, holds) = look(self);
         let spots = plan.spots.iter().map(|&spot| {
             let row = starts.partition_point(|&start| start <= spot.offset) - 1;
-            Spot { offset: copy + row as i64 * COPY_BYTES + spot.offset - starts[row], ..spot }
+            Spot { offset: copy + row as i64 * length + spot.offset - starts[row], ..spot }
         });
         Some(Plan {
             origins: vec![self.b.op(Op::IAdd, scratch, ahead)],

@@ -12,6 +12,7 @@ fn kernel(declarations: &str, body: &str) -> Test {
         #extension GL_EXT_shader_explicit_arithmetic_types : require
         #extension GL_EXT_buffer_reference : require
         #extension GL_EXT_control_flow_attributes : require
+        #extension GL_KHR_shader_subgroup_shuffle : require
         layout(local_size_x = {LANES}) in;
         layout(binding = 0) buffer X {{ uint x[]; }};
         layout(binding = 1) buffer Y {{ uint y[]; }};
@@ -84,6 +85,66 @@ fn rows_a_power_of_two_apart_are_read_right_up_to_the_end_of_their_buffer() {
         let test = kernel("", &body).bind(0, (0..size).map(scrambled)).bind(1, [0; LANES as usize]);
         test.run().leaves(1, (0..LANES).map(sum));
     }
+}
+
+#[test]
+fn lanes_that_go_on_in_the_rows_of_earlier_lanes_read_their_own_part() {
+    const ROW: u32 = 256;
+    const STEP: u32 = 8;
+    // Several lanes to a row with a word each, and a row to many lanes in each of two loads.
+    for (rows, loads) in [(4, 1), (8, 1), (16, 1), (2, 2)] {
+        let place = move |id: u32, load| match loads {
+            1 => id % rows * ROW + id % 32 / rows,
+            _ => (id % 32 / 16 + 2 * load) * ROW + id % 16,
+        };
+        let index = match loads {
+            1 => format!("id % {rows} * {ROW} + id % 32 / {rows}"),
+            _ => format!("(id % 32 / 16 + 2 * load) * {ROW} + id % 16"),
+        };
+        let body = format!(
+            "uint sum = 0;
+            for (uint i = 0; i < {ROW}; i += {STEP})
+                [[unroll]] for (uint load = 0; load < {loads}; load++) sum = 3 * sum + x[{index} + i];
+            y[id] = subgroupShuffleXor(sum, 1);"
+        );
+        for size in [17 * ROW, rows * loads * ROW - 3] {
+            let read = |index| if index < size { scrambled(index) } else { 0 };
+            let sum = |id: u32| {
+                let trips = (0..ROW).step_by(STEP as usize);
+                let places = trips.flat_map(|at| (0..loads).map(move |it| place(id ^ 1, it) + at));
+                places.fold(0u32, |sum, at| sum.wrapping_mul(3).wrapping_add(read(at)))
+            };
+            let test = kernel("", &body).subgroup_size(32).bind(0, (0..size).map(scrambled));
+            test.bind(1, [0; LANES as usize]).run().leaves(1, (0..LANES).map(sum));
+        }
+    }
+}
+
+#[test]
+fn many_lanes_of_one_value_are_each_broadcast_as_they_are_in_that_trip() {
+    let body = "uint own = x[id];
+        [[dont_unroll]] for (uint trip = 0; trip < 3; trip++) {
+            uint sum = id;
+            bool is_odd = (own & 1) != 0;
+            uint64_t doubled = 2ul * own;
+            [[unroll]] for (uint k = 0; k < 16; k++) {
+                uint lane = (id & 16) + k;
+                sum = 3 * sum + subgroupShuffle(own, lane) + uint(subgroupShuffle(is_odd, lane))
+                    + uint(subgroupShuffle(doubled, lane) >> 32);
+            }
+            own = sum;
+        }
+        y[id] = own;";
+    let trip = |own: Vec<u32>, _| {
+        let add = |sum: u32, &it: &u32| {
+            sum.wrapping_mul(3).wrapping_add(it).wrapping_add((it & 1) + (it >> 31))
+        };
+        (0..LANES).map(|id| own[id as usize & !15..][..16].iter().fold(id, add)).collect()
+    };
+    let start: Vec<u32> = (0..LANES).map(scrambled).collect();
+    let test = kernel("#extension GL_EXT_shader_subgroup_extended_types_int64 : require", body);
+    let test = test.subgroup_size(32).bind(0, start.clone()).bind(1, [0; LANES as usize]);
+    test.run().leaves(1, (0..3).fold(start, trip));
 }
 
 #[test]
