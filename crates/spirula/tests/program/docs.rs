@@ -6,18 +6,29 @@ use std::path::Path;
 use crate::{Ended, Folder};
 
 /// Runs each command of each `console` block. Lines with a time are not compared.
+///
+/// If the page has kernels that start with their file's name, the commands run beside those.
 fn check_page(page: &str) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let text = fs::read_to_string(root.join(page)).unwrap().replace(" \\\n", " ");
     let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
     let examples: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
     assert!(!examples.is_empty(), "{page} shows no command");
+    let kernels = text.split("```glsl\n").filter_map(|rest| {
+        let source = rest.split("```").next()?;
+        Some((source.strip_prefix("// ")?.lines().next()?, source))
+    });
+    let kernels = Vec::from_iter(kernels);
+    let folder = kernels.iter().fold(Folder::new(), |all, (name, source)| all.with(name, source));
     for example in examples {
         let (command, shown) = example.split_once('\n').unwrap();
         let arguments =
             ["spirula ", "cargo run --release -- "].map(|start| command.strip_prefix(start));
-        let mut spirula = Folder::new().command(arguments.into_iter().flatten().next().unwrap());
-        let ended = Ended::from(spirula.current_dir(&root).output().unwrap());
+        let mut spirula = folder.command(arguments.into_iter().flatten().next().unwrap());
+        if kernels.is_empty() {
+            spirula.current_dir(&root);
+        }
+        let ended = Ended::from(spirula.output().unwrap());
         let steady = |text: &str| {
             let varies = |line: &&str| line.ends_with(" ms") || line.contains("slower interpreter");
             text.lines().filter(|line| !varies(line)).map(str::to_owned).collect::<Vec<_>>()
@@ -37,6 +48,8 @@ fn the_readme_is_true() {
 #[test]
 fn the_manual_is_true() {
     check_page("docs/running.md");
+    check_page("docs/checking.md");
+    check_page("docs/findings.md");
     check_page("docs/profiles.md");
     check_page("docs/amber.md");
     check_page("docs/compiling.md");
