@@ -1,6 +1,7 @@
 //! The program and the library, as their users run them.
 
 mod assembly;
+mod checking;
 mod compile;
 mod docs;
 mod environment;
