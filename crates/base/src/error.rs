@@ -84,7 +84,7 @@ impl Place {
         let word = &excerpt[start..];
         let end = match self.width {
             Some(width) => word.char_indices().nth(width as usize).map(|(at, _)| at),
-            None => word.find(char::is_whitespace),
+            None => end_of_word(word),
         };
         start..start + end.unwrap_or(word.len())
     }
@@ -102,6 +102,16 @@ impl Place {
                 .elements(self.excerpt.iter().map(|text| Level::NOTE.message(text))),
         }
     }
+}
+
+/// A word takes in its brackets, as `tile[31 - i]` does.
+fn end_of_word(text: &str) -> Option<usize> {
+    let (mut depth, mut is_first) = (0, true);
+    text.find(|character: char| {
+        let ends = depth <= 0 && (character.is_whitespace() || ",;)]".contains(character));
+        depth += i32::from("([".contains(character)) - i32::from(")]".contains(character));
+        !std::mem::take(&mut is_first) && ends
+    })
 }
 
 impl fmt::Display for Place {
@@ -276,6 +286,13 @@ mod tests {
         assert_eq!(error.to_string(), "job.toml:2:5: unknown word; remove it");
         let report = error.render(false);
         assert!(report.contains("2 | é = wrong value\n  |     ^^^^^\n"), "{report}");
+    }
+
+    #[test]
+    fn a_word_has_its_own_brackets_and_no_others() {
+        let line = "f(a[n - 1].x, g(b));";
+        let word = |column| &line[Place::line("k.comp", 1, column).underlined(line)];
+        assert_eq!([3, 15, 17, 20].map(word), ["a[n - 1].x", "g(b)", "b", ";"]);
     }
 
     #[test]

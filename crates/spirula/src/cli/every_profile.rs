@@ -201,10 +201,12 @@ fn merge(rows: &[Row]) -> Vec<(&Finding, Vec<&str>)> {
     let mut merged: Vec<(&Finding, Vec<&str>)> = Vec::new();
     for row in rows {
         for finding in row.findings() {
+            let is_told_by_message =
+                matches!(finding.kind, FindingKind::Limit | FindingKind::Mismatch);
             let is_same = |other: &Finding| {
                 (other.kind, other.severity, &other.place)
                     == (finding.kind, finding.severity, &finding.place)
-                    && (finding.kind != FindingKind::Limit || other.message == finding.message)
+                    && (!is_told_by_message || other.message == finding.message)
             };
             let name = row.profile.name.as_str();
             match merged.iter_mut().find(|(other, names)| is_same(other) && !names.contains(&name))

@@ -102,7 +102,8 @@ fn an_assumed_assignment_is_found_even_in_a_shape_that_a_device_lacks() {
     let ended = folder
         .spirula("check k.comp --groups 1 --zeros 0=16x16 --subgroup-size 64 --profile all --json");
     let report = ended.says(1, &["which invocation owns which element"]).json();
-    assert_eq!(verdicts(&report), "ok wrong wrong wrong wrong wrong unsupported");
+    // Intel deals accumulators row by row, as the default does.
+    assert_eq!(verdicts(&report), "ok wrong wrong unsupported wrong wrong unsupported");
 
     let report = folder
         .spirula(&format!("check '{EXAMPLES}/gemm' --profile all --json"))

@@ -1,5 +1,7 @@
 //! Kernels of the shapes that the JIT has special ways with, at the edges of those ways.
 
+use spirula_glsl::{Options, Target};
+
 use crate::harness::{Test, address, wide};
 
 const LANES: u32 = 64;
@@ -19,7 +21,8 @@ fn kernel(declarations: &str, body: &str) -> Test {
         {declarations}
         void main() {{ uint id = gl_LocalInvocationID.x; {body} }}"
     );
-    let compiled = spirula_glsl::compile("test.comp", source.as_bytes(), &Default::default());
+    let options = Options { target: Target::vulkan(1), ..Options::default() };
+    let compiled = spirula_glsl::compile("test.comp", source.as_bytes(), &options);
     let module = compiled.and_then(|compiled| compiled.into_spirv()).unwrap();
     let mut text = Vec::new();
     module.disassemble(&mut text, Default::default()).unwrap();
