@@ -337,6 +337,9 @@ impl Checker<'_> {
                         initial.map(|it| it.value),
                         Vec::new(),
                     );
+                    if let Value::Local(local) = copy.base {
+                        self.body.locals.names.insert(local, "parameter".into());
+                    }
                     outputs.push((index, copy.clone()));
                     copy.base
                 }

@@ -44,7 +44,7 @@ use self::resolve::Record;
 use self::scope::Scopes;
 use crate::builtins::Catalog;
 use crate::report::Report;
-use crate::syntax::Declaration;
+use crate::syntax::{Declaration, Name};
 use crate::types::{Parts, RecordId, Type};
 use crate::unit::{Span, Unit};
 use crate::{Options, options};
@@ -99,6 +99,7 @@ pub struct Checker<'a> {
     defaults: FxHashMap<ConstantId, ConstantId>,
     /// The variables through which constant arrays are indexed.
     tables: FxHashMap<ConstantId, GlobalId>,
+    table_names: FxHashMap<ConstantId, Name>,
 
     scopes: Scopes,
     pub catalog: Catalog,
@@ -173,6 +174,7 @@ impl<'a> Checker<'a> {
             opaque: FxHashSet::default(),
             defaults: FxHashMap::default(),
             tables: FxHashMap::default(),
+            table_names: FxHashMap::default(),
             scopes: Scopes::new(unit.symbols.all().count()),
             catalog: Catalog::default(),
             functions: IndexVec::default(),

@@ -177,7 +177,8 @@ impl Checker<'_> {
         let place = match (value.value, value.ty) {
             (Value::Constant(table), Type::Array(..)) => {
                 if !self.tables.contains_key(&table) {
-                    let (global, _) = self.global("", StorageClass::Private, value.ty, None);
+                    let name = self.table_names.get(&table).map_or("", |&name| self.text(name));
+                    let (global, _) = self.global(name, StorageClass::Private, value.ty, None);
                     self.context.globals[global].initializer = Some(table);
                     self.tables.insert(table, global);
                 }

@@ -207,6 +207,9 @@ impl Checker<'_> {
             let text = self.text(name);
             self.context.constants.names.entry(constant).or_insert_with(|| text.to_owned());
         }
+        if let Type::Array(..) = initial.ty {
+            self.table_names.entry(constant).or_insert(name);
+        }
         if self.scopes.is_global() && !self.options.optimize {
             self.context.constants.declared.push(constant);
         }

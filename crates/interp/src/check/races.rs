@@ -102,27 +102,30 @@ impl Watcher<'_> {
                 None => log.invocation(group, earlier.lane()).to_string(),
             };
             finding.related.extend(log.related(format!("{who} {did} it here"), other.location));
-            finding.remedy = remedy(disorder, site, other).into();
+            finding.remedy = remedy(disorder, site, other, self.plan.notes.has_vulkan_model).into();
             (finding.variable, finding.index) = (Some(path.text), path.index);
         });
     }
 }
 
-fn remedy(disorder: Disorder, site: &Site, other: &Site) -> &'static str {
+fn remedy(disorder: Disorder, site: &Site, other: &Site, has_vulkan_model: bool) -> &'static str {
     let is_one_store = site.location == other.location;
     match (disorder, site.class) {
         (Disorder::Concurrent(_), _) if is_one_store => {
             "give each invocation a place of its own, let only one write, or use an atomic"
         }
         (Disorder::Concurrent(Level::Device), _) => {
-            "use an atomic that releases and one that acquires, or split the work into two dispatches"
+            "use two dispatches, or atomics that release and acquire, with barriers for the other invocations"
         }
         (Disorder::Concurrent(_), Class::Workgroup) => "put barrier() between the two",
         (Disorder::OnlyExecution, Class::Workgroup) => {
-            "put a barrier between the two whose semantics include shared memory, such as barrier()"
+            "put a barrier between the two that releases and acquires shared memory for both, such as barrier()"
+        }
+        (Disorder::Concurrent(_) | Disorder::OnlyExecution, Class::Buffer) if has_vulkan_model => {
+            "put a controlBarrier between the two with gl_StorageSemanticsBuffer and gl_SemanticsAcquireRelease"
         }
         (Disorder::Concurrent(_) | Disorder::OnlyExecution, Class::Buffer) => {
-            "put a barrier between the two that covers buffers: barrier() alone orders only shared memory"
+            "put memoryBarrierBuffer() and barrier() between the two: barrier() alone orders only shared memory"
         }
         (Disorder::Incoherent, _) => {
             "declare the memory coherent, at a scope that holds both invocations"

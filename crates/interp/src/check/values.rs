@@ -223,11 +223,12 @@ impl Watcher<'_> {
                 let occurrence = Occurrence::error(FindingKind::Uninitialized, step.location, lane);
                 return self.log.report(occurrence, |log, finding| {
                     finding.message = format!("a value that was never set {reaches}");
-                    finding.remedy = format!(
-                        "give {name} a value first, on every path and in every element that is used"
-                    );
                     finding.variable =
                         name.strip_prefix('`').map(|it| it.trim_end_matches('`').to_owned());
+                    let what = if finding.variable.is_some() { name } else { "it" };
+                    finding.remedy = format!(
+                        "give {what} a value first, on every path and in every element that is used"
+                    );
                     finding
                         .related
                         .extend(log.related(format!("it comes from {name}"), origin.location));

@@ -186,6 +186,8 @@ impl Observer for Watcher<'_> {
 
     #[inline]
     fn poll(&mut self, machine: &Machine) -> Result<()> {
+        // A loop may have no steps of its own.
+        self.progress.count(&machine.active, 1);
         if self.progress.is_spent() && self.stop.is_none() {
             self.progress.blame(&mut self.log, machine.active.span().start);
             self.stop = Some(Stop::OutOfSteps);

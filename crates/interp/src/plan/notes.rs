@@ -232,7 +232,8 @@ impl fmt::Display for Overrun {
 impl Cause {
     pub fn non_finite(op: Op) -> Self {
         let what = match op {
-            Op::FAdd | Op::FSub | Op::GroupNonUniformFAdd | Op::AtomicFAddEXT => "sum",
+            Op::FAdd | Op::GroupNonUniformFAdd | Op::AtomicFAddEXT => "sum",
+            Op::FSub => "difference",
             Op::FMul | Op::VectorTimesScalar | Op::GroupNonUniformFMul => "product",
             Op::Fma | Op::FmaKHR | Op::MultiplyTiles => "multiply-add",
             Op::FDiv => "division",

@@ -158,6 +158,13 @@ impl<'e> Subject<'e, '_> {
         };
         let by_zero =
             || case(result, "division by zero", "test the divisor first", &|| at(1).equals(0));
+        let of_nan = || {
+            let message = "a NaN reaches min, max or clamp, which may keep it or drop it";
+            case(result, message, "rule out the NaN, or test with isnan() first", &|| {
+                let is_nan = |position| !at(position).equals(at(position));
+                (1..self.operation.arguments.len()).fold(is_nan(0), |any, it| any | is_nan(it))
+            })
+        };
         match (op.row().undefined, op) {
             (Some(Undefined::ZeroDivisor), _) => by_zero(),
             (Some(Undefined::SignedDivision), Op::SDiv) => {
@@ -194,6 +201,7 @@ impl<'e> Subject<'e, '_> {
             }
             (Some(Undefined::ReversedBounds), _) => {
                 let message = "the lower bound of a clamp is above the upper";
+                let result = if op == Op::FClamp { of_nan() } else { result };
                 case(result, message, "use min and max in the order that you mean", &|| match op {
                     Op::SClamp => at(2).signed_lt(at(1)),
                     _ => at(2).lt(at(1)),
@@ -205,11 +213,26 @@ impl<'e> Subject<'e, '_> {
                 "test the ballot first",
                 &|| result.equals(-1),
             ),
-            // Any other power of a negative number is NaN here, as it is on devices.
-            (_, Op::Pow) if at(1).known().is_some() => {
+            (Some(Undefined::NanOperand), _) => of_nan(),
+            (Some(Undefined::EmptyInterval), _) => {
+                let message = "the first edge of a smoothstep is not below the second";
+                case(result, message, "swap the edges, and subtract the result from 1", &|| {
+                    at(0).ge(at(1))
+                })
+            }
+            (Some(Undefined::BadPower), _) => {
+                let message = "zero is raised to a power that is not positive";
+                let result = case(result, message, "test the base first", &|| {
+                    at(0).equals(0.0) & at(1).le(0.0)
+                });
                 let message = "a negative number is raised to a power";
                 case(result, message, "multiply it out, or take abs() of the base", &|| {
-                    at(0).lt(0.0) & result.equals(result)
+                    at(0).lt(0.0)
+                })
+            }
+            (Some(Undefined::AngleOfOrigin), _) => {
+                case(result, "atan is given two zeros", "test for that point first", &|| {
+                    at(0).equals(0.0) & at(1).equals(0.0)
                 })
             }
             _ if self.cluster_size() > Some(site.target.subgroup_size.into()) => {

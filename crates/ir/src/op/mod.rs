@@ -90,8 +90,16 @@ pub enum Undefined {
     /// The result type cannot hold the value.
     Unrepresentable,
     FieldPastWidth,
-    /// The lower bound is above the upper.
+    /// The lower bound is above the upper. Floats also have the case of `NanOperand`.
     ReversedBounds,
+    /// Either operand may be the result.
+    NanOperand,
+    /// The lower edge is not below the upper.
+    EmptyInterval,
+    /// A negative base, or zero to a power that is not positive.
+    BadPower,
+    /// The angle of the point at zero.
+    AngleOfOrigin,
     EmptyBallot,
     /// The lane to read is inactive, or outside the subgroup.
     InactiveLane,

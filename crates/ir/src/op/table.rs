@@ -4,8 +4,8 @@ use std::f64::consts::PI;
 
 use super::Effects::{Reads, Synchronizes, Writes};
 use super::Undefined::{
-    EmptyBallot, FieldPastWidth, InactiveLane, ReversedBounds, ShiftPastWidth, SignedDivision,
-    Unrepresentable, ZeroDivisor,
+    AngleOfOrigin, BadPower, EmptyBallot, EmptyInterval, FieldPastWidth, InactiveLane, NanOperand,
+    ReversedBounds, ShiftPastWidth, SignedDivision, Unrepresentable, ZeroDivisor,
 };
 use super::Uniformity::{Subgroup, Varying};
 use super::meaning::{self, Fused, Rounded, Shift, ToSigned, ToUnsigned, TopAligned, dot_bytes};
@@ -241,13 +241,13 @@ operations! {
     Round glsl (FLOAT => FLOAT) expand(|x| x.op(Op::RoundEven, &[]));
     FSign glsl (FLOAT => FLOAT) expand(float::sign);
     Fract glsl (FLOAT => FLOAT) expand(float::fract);
-    FMin glsl (FLOAT, FLOAT => FLOAT) expand(|a, b| float::extreme(Op::NMin, a, b));
-    FMax glsl (FLOAT, FLOAT => FLOAT) expand(|a, b| float::extreme(Op::NMax, a, b));
+    FMin glsl (FLOAT, FLOAT => FLOAT) expand(|a, b| float::extreme(Op::NMin, a, b)).undefined(NanOperand);
+    FMax glsl (FLOAT, FLOAT => FLOAT) expand(|a, b| float::extreme(Op::NMax, a, b)).undefined(NanOperand);
     FClamp glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::clamp).undefined(ReversedBounds);
     NClamp glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::clamp).undefined(ReversedBounds);
     FMix glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::mix);
     Step glsl (FLOAT, FLOAT => FLOAT) expand(|edge, x| x.literal(1.0).unless(x.lt(edge), 0.0));
-    SmoothStep glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::smooth_step);
+    SmoothStep glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(float::smooth_step).undefined(EmptyInterval);
     ModfStruct glsl (FLOAT => Pattern::Pair(&FLOAT, &FLOAT)) expand(|x| pair(float::modf(x)));
     Modf glsl (FLOAT, TO_RESULT => FLOAT) expand(|x, whole| memory::store_second(whole, float::modf(x)))
         .effects(Writes);
@@ -264,7 +264,7 @@ operations! {
     Exp2 glsl (FLOAT => FLOAT) approximate(|x| exponential::exp2(x));
     Log glsl (FLOAT => FLOAT) approximate(|x| exponential::log(x));
     Log2 glsl (FLOAT => FLOAT) approximate(|x| exponential::log2(x));
-    Pow glsl (FLOAT, FLOAT => FLOAT) approximate(|x, y| exponential::pow(x, y));
+    Pow glsl (FLOAT, FLOAT => FLOAT) approximate(|x, y| exponential::pow(x, y)).undefined(BadPower);
     Sinh glsl (FLOAT => FLOAT) approximate(|x| exponential::sinh(x));
     Cosh glsl (FLOAT => FLOAT) approximate(|x| exponential::cosh(x));
     Tanh glsl (FLOAT => FLOAT) approximate(|x| exponential::tanh(x));
@@ -279,7 +279,7 @@ operations! {
     Asin glsl (FLOAT => FLOAT) approximate(|x| trigonometry::asin(x));
     Acos glsl (FLOAT => FLOAT) approximate(|x| trigonometry::acos(x));
     Atan glsl (FLOAT => FLOAT) approximate(|x| trigonometry::atan2(x, x.literal(1.0)));
-    Atan2 glsl (FLOAT, FLOAT => FLOAT) approximate(|y, x| trigonometry::atan2(y, x));
+    Atan2 glsl (FLOAT, FLOAT => FLOAT) approximate(|y, x| trigonometry::atan2(y, x)).undefined(AngleOfOrigin);
 
     // Packing.
     PackSnorm4x8 glsl (A_FLOAT32.count(4) => I32) expand(|v| pack::pack_normalized(v, Range::Signed));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use spirula_base::{Error, Result};
 use spirula_info::Fit;
 use spirula_ir::AssignmentRule;
-use spirula_job::{Divergence, Loaded};
+use spirula_job::{Divergence, Loaded, Origin};
 use spirula_runtime::{Finding, FindingKind, Profile, Severity};
 
 use super::check::finding_json;
@@ -87,17 +87,23 @@ pub fn check(
 
 impl Sweep<'_> {
     fn row(&mut self, profile: &'static Profile) -> Result<Row> {
-        let job = imitating(self.job, profile);
+        let mut job = imitating(self.job, profile);
         let fit = job.fit(&mut self.before)?;
         let choices = job.facts.specialization(&job.reflection)?;
         let subgroup_size = choices.subgroup_size.unwrap_or(profile.subgroup_size);
         let assignment = if job.has_matrices() { choices.assignment } else { Vec::new() };
-        let choices = (subgroup_size, assignment);
+        // A device that cannot run the kernel lends it only its assignment.
+        let tried_size = match self.trials.first() {
+            Some(&((usual_size, _), _)) if !fit.lacking.is_empty() => usual_size,
+            _ => subgroup_size,
+        };
+        job.facts.subgroup_size.get_or_insert(Origin::named(&profile.name).give(tried_size));
+        let choices = (tried_size, assignment);
         let trial = match self.trials.iter().find(|(tried, _)| *tried == choices) {
             _ if !fit.is_meant_for_it => Trial::default(),
             Some((_, trial)) => trial.clone(),
             None => {
-                let trial = self.try_out(&job, subgroup_size).map_err(|error| {
+                let trial = self.try_out(&job, tried_size).map_err(|error| {
                     error.with_note(format!("this is under the `{}` profile", profile.name))
                 })?;
                 self.trials.push((choices, trial.clone()));

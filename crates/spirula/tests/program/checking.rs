@@ -72,6 +72,17 @@ fn a_trace_shows_the_values_of_one_invocation() {
 }
 
 #[test]
+fn tables_and_output_parameters_have_names() {
+    let kernel = "#version 460
+        layout(binding = 0) buffer Y { int y; };
+        const int PRIMES[] = { 2, 3, 5 };
+        void advance(inout int k) { k += 3; }
+        void main() { int k = y; advance(k); y = PRIMES[k]; }";
+    spirula(kernel, "check k.comp --groups 1 --zeros 0=1 --trace 0:0")
+        .says(1, &["parameter = 3", "`PRIMES[3]` is read"]);
+}
+
+#[test]
 fn the_library_checks_a_job() {
     let job =
         "kernel = 'k.comp'\ngroups = [2, 1, 1]\n[[buffer]]\nbinding = 0\nzeros = 50\ndtype = 'f32'";

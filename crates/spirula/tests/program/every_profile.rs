@@ -113,6 +113,24 @@ fn an_assumed_assignment_is_found_even_in_a_shape_that_a_device_lacks() {
 }
 
 #[test]
+fn the_subgroup_size_of_a_device_without_the_shape_is_not_held_against_a_kernel() {
+    let kernel = "#version 460
+        #extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        #extension GL_KHR_shader_subgroup_basic : require
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer Y { float y[]; };
+        #define TILE coopmat<float, gl_ScopeSubgroup, 2, 128, gl_MatrixUseAccumulator>
+        void main() {
+            coopMatStore(TILE(1), y, 256 * gl_SubgroupID, 128, 0);
+            if (gl_NumSubgroups == 1) coopMatStore(TILE(1), y, 256, 128, 0);
+        }";
+    let command = "check k.comp --groups 1 --zeros y=512 --profile all --json";
+    let report = Folder::new().with("k.comp", kernel).spirula(command).says(0, &[]).json();
+    assert_eq!(report["profiles"][3]["verdict"], "unsupported");
+}
+
+#[test]
 fn diff_says_what_it_cannot_take() {
     let folder = Folder::new().with("s.amber", "#!amber\n");
     folder.spirula("diff . --profile amd").says(2, &["takes no --profile"]);

@@ -1,12 +1,13 @@
 //! Finds accesses to one byte that the Vulkan memory model does not order.
 //!
 //! Memory remembers its accesses as [`Record`]s, in the manner of FastTrack (Flanagan and Freund,
-//! 2009), and each new access is held against them. No vector clocks are needed: invocations
+//! 2009), and each new access is held against them. Few vector clocks are needed: invocations
 //! synchronize in a hierarchy of scopes, so a few times for each lane say what is ordered. For the
 //! same reason two records of each kind of access suffice, the latest and the one most distant
 //! from it. Only where atomics order some of three or more readers can a race escape.
 
 mod handover;
+mod meetings;
 mod order;
 mod record;
 

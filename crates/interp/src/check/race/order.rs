@@ -8,6 +8,7 @@
 use std::ops::Range;
 
 use super::handover::{Handovers, Release};
+use super::meetings::Meetings;
 use super::record::Record;
 use crate::mask::Mask;
 use crate::plan::Plan;
@@ -22,8 +23,11 @@ pub struct Order<'a> {
     /// When the workgroup began.
     start: u64,
     clocks: [Clocks; 2],
-    /// For each lane, when it last waited for its subgroup, and for its workgroup.
-    met: [Vec<u64>; 2],
+    /// When the workgroup last waited, in a barrier or any other operation of its scope.
+    workgroup_met: u64,
+    /// The same within subgroups, and then for barriers alone.
+    met: Meetings,
+    met_at_barriers: Meetings,
     /// One for each of [`CHANNELS`].
     handovers: [Handovers; 3],
 }
@@ -126,7 +130,9 @@ impl<'a> Order<'a> {
             now,
             start: now,
             clocks,
-            met: [lanes(), lanes()],
+            workgroup_met: 0,
+            met: Meetings::new(plan.width, subgroup_size),
+            met_at_barriers: Meetings::new(plan.width, subgroup_size),
             handovers,
         }
     }
@@ -165,8 +171,9 @@ impl<'a> Order<'a> {
     /// The lanes wait for each other, as they do in any operation of their scope.
     pub fn meet(&mut self, level: Level, lanes: &Mask) {
         self.now += 1;
-        for met in &mut self.met[..=slot(level)] {
-            lanes.runs().for_each(|run| met[run].fill(self.now));
+        self.met.hold(lanes, self.now);
+        if level >= Level::Workgroup {
+            self.workgroup_met = self.now;
         }
     }
 
@@ -174,6 +181,7 @@ impl<'a> Order<'a> {
         self.release(fence, lanes);
         if let Some(level) = execution {
             self.meet(level, lanes);
+            self.met_at_barriers.hold(lanes, self.now);
             for class in Class::ALL {
                 let Clocks { released, published, .. } = &mut self.clocks[class as usize];
                 (0..=slot(level))
@@ -277,11 +285,16 @@ impl<'a> Order<'a> {
         if scopes >= Some(apart) {
             return None;
         }
-        let is_after =
-            |times: &[Vec<u64>; 2]| times[slot(apart)..].iter().any(|times| time < times[from]);
+        let has_met = |meetings: &Meetings| match apart {
+            Level::Subgroup => time < meetings.latest(lane, from),
+            Level::Workgroup => time < self.workgroup_met,
+            _ => false,
+        };
+        let visible = &self.clocks[site.class as usize].visible[slot(apart)..];
+        let is_visible = visible.iter().any(|times| time < times[from]);
         let mut channels =
             self.handovers.iter_mut().zip(CHANNELS).filter(|(_, (class, _))| *class == site.class);
-        let is_synchronized = is_after(&self.clocks[site.class as usize].visible)
+        let is_synchronized = is_visible && has_met(&self.met_at_barriers)
             || channels.any(|(it, _)| {
                 it.covers(lane, earlier, other.atomic.is_some(), self.subgroup_size)
             });
@@ -290,7 +303,7 @@ impl<'a> Order<'a> {
             (true, _) if reaches && !site.is_private && !other.is_private => None,
             (true, _) => Some(Disorder::Incoherent),
             (_, Some(_)) => Some(Disorder::NarrowAtomic),
-            _ if is_after(&self.met) => Some(Disorder::OnlyExecution),
+            _ if has_met(&self.met) => Some(Disorder::OnlyExecution),
             _ => Some(Disorder::Concurrent(apart)),
         }
     }

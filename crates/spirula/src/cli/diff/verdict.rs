@@ -106,9 +106,9 @@ impl Evidence {
 fn describe(divergence: &Divergence) -> Vec<String> {
     let Divergence { buffer, unwritten, is_untouched, .. } = divergence;
     let unwritten = match (is_untouched, unwritten) {
-        (true, _) => {
-            Some(format!("  the device left {buffer} wholly untouched: none of its stores arrived"))
-        }
+        (true, _) => Some(format!(
+            "  the device left {buffer} wholly untouched, or stored only what was there"
+        )),
         (false, 0) => None,
         (false, _) => {
             Some(format!("  {unwritten} of those still hold what they did before the run"))
