@@ -163,6 +163,9 @@ def write(variant: Variant, a: Type) -> None:
 def types_of(variant: Variant) -> list[str]:
     if "MULMAT_QUANT" in variant.defines:
         return UNIFIED.split() + (["q4_k", "q5_k"] if "cm1" in variant.name else [])
+    # These would read an f32 A as f16. ggml converts it first, and never makes their pipelines.
+    if "DATA_A_F32" in variant.defines and "cm2" in variant.name:
+        return []
     prefix = "DATA_A_"
     return [name.removeprefix(prefix).lower() for name in variant.defines if prefix in name]
 
