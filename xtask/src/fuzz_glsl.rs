@@ -199,9 +199,11 @@ fn exercise(shader: &Shader) -> Result<bool> {
         Ok(compiled) => compiled,
         Err(error) => {
             _ = error.render(false);
-            let is_explained = error.place().is_some_and(|place| place.line.is_some())
-                || error.kind() == ErrorKind::Unsupported
-                || error.message().contains("void main()");
+            // After `#line 0`, a line is quoted but has no number.
+            let is_explained =
+                error.place().is_some_and(|place| place.excerpt.is_some() || place.line.is_some())
+                    || error.kind() == ErrorKind::Unsupported
+                    || error.message().contains("void main()");
             ensure!(is_explained, "an error with no line: {}", error.message());
             return Ok(false);
         }

@@ -4,7 +4,7 @@ use spirula_base::{FloatFormat, Result};
 use spirula_ir::op::Spirv;
 use spirula_ir::{self as ir, Decorated, Mode, Op, Opaque, OpaqueOperand, Operation, Value};
 use spirula_spirv::{
-    Capability, Decoration, ExecutionMode, Glsl, Opcode, StorageClass, encode_string,
+    Capability, Decoration, ExecutionMode, Glsl, Module, Opcode, StorageClass, encode_string,
 };
 
 use super::emit::Needs;
@@ -79,6 +79,21 @@ impl Checker<'_> {
         Ok((0..words).map(|word| OpaqueOperand::Literal((bits >> (32 * word)) as u32)).collect())
     }
 
+    /// As [`Self::enumerant`], if the grammar lets `opcode` have those after its target.
+    fn enumerant_of(
+        &mut self,
+        opcode: Opcode,
+        intrinsic: &Intrinsic,
+    ) -> Result<(u32, Vec<OpaqueOperand>)> {
+        const ANY_ID: u32 = 1;
+        let (number, operands) = self.enumerant(intrinsic)?;
+        let word = |it: &_| if let &OpaqueOperand::Literal(word) = it { word } else { ANY_ID };
+        let words = Vec::from_iter([ANY_ID, number].into_iter().chain(operands.iter().map(word)));
+        let pushed = Module::new("", self.options.target.spirv).push(opcode, &words);
+        pushed.map_err(|error| self.unit.error(intrinsic.span, error.message()))?;
+        Ok((number, operands))
+    }
+
     /// An enumerant, and its operands.
     fn enumerant(&mut self, intrinsic: &Intrinsic) -> Result<(u32, Vec<OpaqueOperand>)> {
         let (first, _) = intrinsic
@@ -89,7 +104,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn execution_mode(&mut self, intrinsic: &Intrinsic) -> Result<()> {
-        let (mode, operands) = self.enumerant(intrinsic)?;
+        let (mode, operands) = self.enumerant_of(Opcode::ExecutionMode, intrinsic)?;
         self.modes.push(Mode { mode: ExecutionMode(mode), operands });
         Ok(())
     }
@@ -99,7 +114,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn decoration(&mut self, intrinsic: &Intrinsic) -> Result<Decorated> {
-        let (decoration, operands) = self.enumerant(intrinsic)?;
+        let (decoration, operands) = self.enumerant_of(Opcode::Decorate, intrinsic)?;
         let literal = |operand| match operand {
             OpaqueOperand::Literal(word) => Ok(word),
             _ => Err(self.unit.unsupported(intrinsic.span, "decorations that take ids are")),

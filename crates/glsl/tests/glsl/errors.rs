@@ -38,6 +38,18 @@ fn in_main(code: &str) -> String {
 }
 
 #[test]
+fn spirv_that_is_spelt_out_has_the_operands_of_the_grammar() {
+    check(
+        |code| at_top(&format!("#extension GL_EXT_spirv_intrinsics : require\n{code}")),
+        "
+        «spirv_decorate(0, 5)» float x; => OpDecorate has 1 word too many
+        «spirv_decorate_string(5635)» float x; => lacks its operand `Semantic`
+        «spirv_execution_mode(4459)»; => lacks its operand `Target Width`
+        ",
+    );
+}
+
+#[test]
 fn directives() {
     check(
         at_top,
