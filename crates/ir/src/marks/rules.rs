@@ -6,6 +6,7 @@ use spirula_spirv::{Decoration, MemoryAccess, StorageClass};
 
 use super::{Fault, Rule, repeat, replace};
 use crate::expand::convert::resize;
+use crate::expand::float::is_nan;
 use crate::expand::memory::pointee;
 use crate::expand::{Expr, Site, Target};
 use crate::op::{Semantics, Undefined};
@@ -161,8 +162,8 @@ impl<'e> Subject<'e, '_> {
         let of_nan = || {
             let message = "a NaN reaches min, max or clamp, which may keep it or drop it";
             case(result, message, "rule out the NaN, or test with isnan() first", &|| {
-                let is_nan = |position| !at(position).equals(at(position));
-                (1..self.operation.arguments.len()).fold(is_nan(0), |any, it| any | is_nan(it))
+                let others = (1..self.operation.arguments.len()).map(at);
+                others.fold(is_nan(at(0)), |any, it| any | is_nan(it))
             })
         };
         match (op.row().undefined, op) {

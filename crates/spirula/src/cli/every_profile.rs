@@ -174,10 +174,10 @@ impl Row {
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let first = findings.first().map(|finding| {
             let (kind, line) = (finding.kind.name(), finding.place.as_ref().and_then(|it| it.line));
-            let said = match (finding.kind, finding.severity, line) {
-                (FindingKind::Limit | FindingKind::Mismatch, ..) => finding.message.clone(),
-                (_, severity, Some(line)) => format!("{}[{kind}] at line {line}", severity.name()),
-                (_, severity, None) => format!("{}[{kind}]", severity.name()),
+            let said = match (finding.severity, line) {
+                _ if is_told_by_message(finding) => finding.message.clone(),
+                (severity, Some(line)) => format!("{}[{kind}] at line {line}", severity.name()),
+                (severity, None) => format!("{}[{kind}]", severity.name()),
             };
             match findings.len() {
                 1 => said,
@@ -202,17 +202,20 @@ impl Row {
     }
 }
 
+/// Whether its kind and its place say too little, since the message changes with the profile.
+fn is_told_by_message(finding: &Finding) -> bool {
+    matches!(finding.kind, FindingKind::Limit | FindingKind::Mismatch)
+}
+
 /// Each fault once, with the profiles that show it.
 fn merge(rows: &[Row]) -> Vec<(&Finding, Vec<&str>)> {
     let mut merged: Vec<(&Finding, Vec<&str>)> = Vec::new();
     for row in rows {
         for finding in row.findings() {
-            let is_told_by_message =
-                matches!(finding.kind, FindingKind::Limit | FindingKind::Mismatch);
             let is_same = |other: &Finding| {
                 (other.kind, other.severity, &other.place)
                     == (finding.kind, finding.severity, &finding.place)
-                    && (!is_told_by_message || other.message == finding.message)
+                    && (!is_told_by_message(finding) || other.message == finding.message)
             };
             let name = row.profile.name.as_str();
             match merged.iter_mut().find(|(other, names)| is_same(other) && !names.contains(&name))
