@@ -55,7 +55,13 @@ impl DevicePipeline {
         // SAFETY: the filler outlives the sets.
         let sets = unsafe { built.layout.fill(&self.gpu, |_, _| whole(&filler)) };
         let sets = sets.attempt("bind the buffers")?;
-        self.dispatch(&built, &sets, &[], [0, 1, 1], &Control::default())?;
+        self.dispatch(
+            &built,
+            &sets,
+            &[],
+            &Dispatch { groups: [0, 1, 1], ..Dispatch::default() },
+            &Control::default(),
+        )?;
         Ok(built)
     }
 
@@ -83,8 +89,10 @@ impl DevicePipeline {
                 stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
             }
         }
-        let info =
-            vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout.pipeline.handle);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .flags(vk::PipelineCreateFlags::DISPATCH_BASE)
+            .stage(stage)
+            .layout(layout.pipeline.handle);
         // SAFETY: the layout holds all that the kernel uses, and `info` outlives the call.
         unsafe {
             let made =
@@ -121,7 +129,7 @@ impl DevicePipeline {
         Built { pipeline, layout }: &Built,
         sets: &Sets,
         push: &[u8],
-        [x, y, z]: [u32; 3],
+        &Dispatch { groups: [x, y, z], base, .. }: &Dispatch,
         control: &Control,
     ) -> Result<Timing> {
         let mut push = push.to_vec();
@@ -138,7 +146,7 @@ impl DevicePipeline {
                     let stage = vk::ShaderStageFlags::COMPUTE;
                     device.cmd_push_constants(commands, layout, stage, 0, &push);
                 }
-                device.cmd_dispatch(commands, x, y, z);
+                device.cmd_dispatch_base(commands, base[0], base[1], base[2], x, y, z);
             })
         }
     }
@@ -167,7 +175,7 @@ impl Pipeline for DevicePipeline {
         staging.upload(Memory::new(&mut [0; FILLER_SIZE])?, &filler, |_, _| {})?;
 
         let sets = self.bind(&built.layout, dispatch, &buffers, &filler)?;
-        let timing = self.dispatch(&built, &sets, &translation.push(), dispatch.groups, control)?;
+        let timing = self.dispatch(&built, &sets, &translation.push(), dispatch, control)?;
         control.finish_groups(dispatch.group_count());
 
         for (memory, buffer) in memories().zip(&buffers) {

@@ -106,7 +106,8 @@ impl Support {
     /// The dispatch must have been bound to the kernel's interface.
     pub fn check_dispatch(&self, shape: &Shape, dispatch: &Dispatch) -> Result<()> {
         let limits = &self.limits;
-        let counts = dispatch.groups.into_iter().zip(limits.max_compute_work_group_count);
+        let counts =
+            dispatch.end().into_iter().zip(limits.max_compute_work_group_count.map(u64::from));
         for ((count, limit), axis) in counts.zip(AXES) {
             self.within(count, limit, format_args!("workgroups along {axis}"))?;
         }

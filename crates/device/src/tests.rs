@@ -108,7 +108,7 @@ fn a_dispatch_past_the_device_is_refused() {
         let (mut bytes, descriptor) = (vec![0; 20_000], Descriptor { set, binding: 0 });
         let buffers = vec![(Address::new(1 << 32)?, Memory::new(&mut bytes)?)];
         let views = vec![View { descriptor, element: 0, buffer: 0, offset, range: None }];
-        let dispatch = Dispatch { groups: [1, groups, 1], push: Vec::new(), buffers, views };
+        let dispatch = Dispatch { groups: [1, groups, 1], buffers, views, ..Dispatch::default() };
         Support::least()
             .check_dispatch(&Shape::of(&interface, &interface.bind(&dispatch)?)?, &dispatch)
     };

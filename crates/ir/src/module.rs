@@ -131,6 +131,10 @@ impl Descriptor {
     pub fn shape(self) -> Self {
         Self { set: self.set ^ Self::SHAPES, ..self }
     }
+
+    pub fn is_shape(self) -> bool {
+        self.set >= Self::SHAPES
+    }
 }
 
 impl std::fmt::Display for Descriptor {

@@ -377,6 +377,18 @@ impl<'a> Copier<'a> {
 }
 
 impl SpecValue {
+    /// What a host means by these bits, for a constant of this type.
+    pub fn from_bits(bits: u64, ty: &Type) -> Self {
+        match *ty {
+            Type::Int { bits: width, signed: true } => {
+                Self::Int(Scalar::Int(width).signed(bits).into())
+            }
+            Type::Int { bits: width, .. } => Self::Int((bits & Scalar::Int(width).mask()).into()),
+            Type::Float(format) => Self::Float(format.decode(bits)),
+            _ => Self::Bool(bits != 0),
+        }
+    }
+
     /// The value as a constant of this type, if it suits it.
     pub fn bits(self, ty: &Type) -> Option<u64> {
         match (self, ty) {

@@ -66,7 +66,7 @@ impl Launch<'_> {
         };
         while !groups.is_empty() {
             let [x, y, z] = dispatch.group_id(groups.start).map(u64::from);
-            let count = (u64::from(dispatch.groups[0]) - x).min(groups.end - groups.start);
+            let count = (dispatch.end()[0] - x).min(groups.end - groups.start);
             // SAFETY: the code was compiled for these descriptor counts, this much scratch memory
             // and push constants of a size that `bind` has checked. It checks or has proved every
             // access against the frame's memories, which are borrowed for the whole dispatch.

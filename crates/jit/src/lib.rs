@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 use spirula_base::Result;
 use spirula_ir::Specialization;
-use spirula_runtime::{Engine, Kernel, Pipeline, Workers};
+use spirula_runtime::{Engine, Kernel, Pipeline, Workers, on_deep_stack};
 
 pub use generator::{Codegen, Generator};
 pub use target::Target;
@@ -63,10 +63,16 @@ impl Jit {
     /// If `target` is not one of [`Target::available`].
     pub fn with(target: Target, codegen: Codegen, threads: Option<NonZeroUsize>) -> Result<Self> {
         assert!(Target::available().contains(&target), "this machine cannot run {target:?}");
+        llvm::exit::prepare_thread();
         codegen.first().load()?;
         let shared =
             Shared { codegen, workers: Workers::new(threads)?, background: Background::default() };
         Ok(Self { target, cache: Cache::chosen(), shared: Arc::new(shared) })
+    }
+
+    /// A run of dispatches starts each sooner if it is on one of these.
+    pub fn workers(&self) -> &Workers {
+        &self.shared.workers
     }
 
     /// Engines that between them have every generator and every target that runs here, or why one cannot start.
@@ -102,6 +108,6 @@ impl Engine for Jit {
     ) -> Result<Box<dyn Pipeline>> {
         let flatten =
             || Flattened::new(&kernel.module, specialization, self.target, self.cache.clone());
-        Ok(Box::new(JitPipeline::new(self.shared.workers.install(flatten)?, self.shared.clone())))
+        Ok(Box::new(JitPipeline::new(on_deep_stack(flatten)?, self.shared.clone())))
     }
 }

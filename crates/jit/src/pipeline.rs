@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 use spirula_base::Result;
-use spirula_runtime::{Bound, Control, Dispatch, Pipeline, Timing};
+use spirula_runtime::{Bound, Control, Dispatch, Interface, Pipeline, Timing, on_deep_stack};
 
 use crate::Shared;
 use crate::compile::Flattened;
@@ -60,7 +60,7 @@ impl JitPipeline {
         let first = match variants.iter().find(|it| is_draft && it.assumed.without_push() == basis)
         {
             Some(earlier) => earlier.first.clone(),
-            None => Arc::new(self.engine.workers.install(compile)?),
+            None => Arc::new(on_deep_stack(compile)?),
         };
         let variant =
             Arc::new(Tiers::new(self.kernel.clone(), self.engine.codegen, assumed, first));
@@ -104,6 +104,10 @@ impl JitPipeline {
 impl Pipeline for JitPipeline {
     fn prepare(&self, dispatch: &Dispatch) -> Result<()> {
         self.variant_for(dispatch, &self.kernel.interface.bind(dispatch)?).map(drop)
+    }
+
+    fn interface(&self) -> Option<&Interface> {
+        Some(&self.kernel.interface)
     }
 
     fn settle(&self) {

@@ -3,11 +3,11 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use spirula_base::Result;
-use spirula_runtime::Workers;
+use spirula_runtime::spawn_deep;
 
 use crate::compile::{Compiled, Flattened};
 use crate::generator::{Codegen, Generator};
@@ -36,8 +36,7 @@ pub struct Tiers {
     patience: AtomicU64,
 }
 
-/// The threads that compile in the background. They are waited for, since a process must not exit
-/// while LLVM is at work.
+/// The threads that compile in the background. They are waited for, so that their work reaches the cache.
 #[derive(Default)]
 pub struct Background(Mutex<Vec<JoinHandle<()>>>);
 
@@ -141,7 +140,7 @@ impl Background {
         let mut threads = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         threads.retain(|thread| !thread.is_finished());
         if let Some(work) = (threads.len() < MOST_THREADS).then(claim).flatten() {
-            threads.extend(thread::Builder::new().stack_size(Workers::STACK_BYTES).spawn(work));
+            threads.extend(spawn_deep(work));
         }
     }
 }

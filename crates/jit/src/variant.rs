@@ -26,7 +26,7 @@ pub struct Assumptions {
     pub descriptor_counts: SmallVec<[u32; 16]>,
     /// Whether no two bindings share bytes, unless they are of one descriptor.
     pub disjoint_bindings: bool,
-    /// In any one dimension.
+    /// In any one dimension, with those before the base.
     pub most_groups: u32,
 }
 
@@ -79,7 +79,7 @@ impl Assumptions {
                 .map(|elements| elements.len() as u32)
                 .collect(),
             disjoint_bindings: !overlap,
-            most_groups: if dispatch.groups.iter().all(|&groups| groups <= USUAL_GROUPS) {
+            most_groups: if dispatch.end().iter().all(|&end| end <= USUAL_GROUPS.into()) {
                 USUAL_GROUPS
             } else {
                 u32::MAX

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use spirula_base::{Error, Result};
 use spirula_ir::{Descriptor, Module, Program, SpecValue, Specialization};
 use spirula_opencl::Signature;
-use spirula_runtime::{Address, Profile};
+use spirula_runtime::{Address, Profile, View};
 
 use crate::{Argument, Arguments, Dtype, Given, Number, Part, Reflection};
 
@@ -20,6 +20,8 @@ pub struct Job {
     pub defines: Vec<(String, String)>,
     pub entry: Option<Given<String>>,
     pub groups: Option<[u32; 3]>,
+    /// The id of the first workgroup.
+    pub base_group: [u32; 3],
     /// The workgroup size of an OpenCL kernel.
     pub local_size: Option<Given<[u32; 3]>>,
     pub subgroup_size: Option<Given<u32>>,
@@ -273,6 +275,21 @@ impl fmt::Display for Data {
             Self::Tensor(path, tensor) => write!(f, "{}:{tensor}", path.display()),
             Self::List(..) => f.write_str("the list"),
         }
+    }
+}
+
+impl Slot {
+    pub(crate) fn of(view: &View) -> Self {
+        Self { descriptor: view.descriptor, element: view.element }
+    }
+
+    /// What to call the files of its buffer.
+    pub(crate) fn file_stem(self) -> String {
+        let Self { descriptor, element } = self;
+        let unless_zero = |number, text: String| if number == 0 { String::new() } else { text };
+        let set = unless_zero(descriptor.set, format!("set{}_", descriptor.set));
+        let element = unless_zero(element, format!("_element{element}"));
+        format!("{set}binding{}{element}", descriptor.binding)
     }
 }
 

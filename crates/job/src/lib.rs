@@ -9,11 +9,13 @@
 
 mod arguments;
 mod array;
+mod capture;
 mod compare;
 mod contents;
 mod divergence;
 mod dtype;
 mod fit;
+mod folder;
 mod job;
 mod load;
 mod origin;
@@ -25,6 +27,7 @@ mod save;
 mod write;
 
 pub use arguments::{Argument, Arguments, Part};
+pub use capture::Capture;
 pub use compare::{Comparison, Difference, Miss};
 pub use contents::Contents;
 pub use divergence::Divergence;

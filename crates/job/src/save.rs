@@ -9,7 +9,7 @@ use spirula_base::Result;
 use tempfile::TempPath;
 
 use crate::array::write_npy_header;
-use crate::{Contents, Dtype, Loaded, LoadedBuffer, Slot, file_error};
+use crate::{Contents, Dtype, Loaded, LoadedBuffer, file_error};
 
 /// Gives a file its contents.
 pub(crate) type Writer<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
@@ -82,13 +82,7 @@ impl LoadedBuffer {
         match (&self.name, self.slot) {
             (Some(name), _) if !name.is_empty() => name
                 .replace(|letter: char| !letter.is_alphanumeric() && !"-.".contains(letter), "_"),
-            (_, Some(Slot { descriptor, element })) => {
-                let unless_zero =
-                    |number, text: String| if number == 0 { String::new() } else { text };
-                let set = unless_zero(descriptor.set, format!("set{}_", descriptor.set));
-                let element = unless_zero(element, format!("_element{element}"));
-                format!("{set}binding{}{element}", descriptor.binding)
-            }
+            (_, Some(slot)) => slot.file_stem(),
             _ => format!("address{:#x}", self.address.bits()),
         }
     }

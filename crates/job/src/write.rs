@@ -3,18 +3,16 @@
 //! It keeps to the keys that the simplest runner knows, as far as the job allows: whole buffers
 //! from `.npy` files, compared in their own type.
 
-use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
 use spirula_base::Result;
 use spirula_ir::Descriptor;
-use spirula_runtime::{Address, Buffer, View};
-use toml::Value;
+use spirula_runtime::Buffer;
 
-use crate::save::{Names, Writer, publish, write_bits, write_npy};
+use crate::folder::Folder;
+use crate::save::{write_bits, write_npy};
 use crate::{
-    BufferSpec, Contents, Dtype, Initial, Job, Loaded, LoadedBuffer, Number, Reflection, Slot,
-    Tolerance,
+    BufferSpec, Contents, Dtype, Initial, Job, Loaded, LoadedBuffer, Reflection, Slot, Tolerance,
 };
 
 /// A kernel that takes the place of a job's own, with every choice made.
@@ -27,15 +25,6 @@ pub struct Rewritten<'a> {
     pub shapes: &'a [(Descriptor, Descriptor)],
 }
 
-const KERNEL_FILE: &str = "kernel.spv";
-
-/// The text of a job file, and the files that it names.
-struct Folder<'a> {
-    text: String,
-    names: Names,
-    files: Vec<(String, Writer<'a>)>,
-}
-
 impl Job {
     /// Gives the files. None appears until all have been written.
     pub fn write(
@@ -45,14 +34,11 @@ impl Job {
         folder: &Path,
     ) -> Result<Vec<PathBuf>> {
         let (push, views) = loaded.dispatch().map(|it| (it.push, it.views))?;
-        let mut out = Folder { text: String::new(), names: Names::default(), files: Vec::new() };
-        out.files.push((KERNEL_FILE.into(), Box::new(|file| file.write_all(new.kernel))));
-        out.key("kernel", KERNEL_FILE);
-        out.key("groups", loaded.groups.to_vec());
+        let mut out = Folder::new("", new.kernel, loaded.groups, self.base_group);
         new.subgroup_size.into_iter().for_each(|size| out.key("subgroup_size", size));
-        if !new.reflection.push.is_empty() {
-            out.key("push", push_members(&push, new.reflection, &loaded.buffers));
-        }
+        out.push(&push, new.reflection, |address| {
+            loaded.buffers.iter().find(|it| it.address == address)?.name.as_deref()
+        });
         for (index, (spec, buffer)) in self.buffers.iter().zip(&loaded.buffers).enumerate() {
             let own = views.iter().filter(|view| view.buffer == index);
             out.buffer(spec, buffer, &Vec::from_iter(own.map(|view| view.descriptor)), new)?;
@@ -67,41 +53,14 @@ impl Job {
                 out.shape(buffer, Slot { descriptor, ..slot })?;
             }
         }
-        for (spec, &View { offset, range, .. }) in self.views.iter().zip(&views) {
-            out.table("view", Some(spec.slot.value));
-            out.key("buffer", spec.buffer.value.as_str());
-            out.key("offset", offset as i64);
-            range.into_iter().for_each(|range| out.key("range", range as i64));
+        for (spec, view) in self.views.iter().zip(&views) {
+            out.view(&spec.buffer.value, view);
         }
-        let Folder { text, mut files, .. } = out;
-        files.push(("job.toml".into(), Box::new(move |file| file.write_all(text.as_bytes()))));
-        let files =
-            files.into_iter().map(|(name, write)| Ok((loaded.destination(folder, &name)?, write)));
-        publish(folder, files.collect::<Result<_>>()?)
+        out.publish(folder, |name| loaded.destination(folder, name))
     }
 }
 
 impl<'a> Folder<'a> {
-    fn key(&mut self, key: &str, value: impl Into<Value>) {
-        _ = writeln!(self.text, "{key} = {}", value.into());
-    }
-
-    fn table(&mut self, kind: &str, slot: Option<Slot>) {
-        _ = writeln!(self.text, "\n[[{kind}]]");
-        let Some(Slot { descriptor: Descriptor { set, binding }, element }) = slot else { return };
-        for (key, number) in [("set", set), ("binding", binding), ("element", element)] {
-            if number != 0 || key == "binding" {
-                self.key(key, number);
-            }
-        }
-    }
-
-    fn array(&mut self, key: &str, stem: String, write: Writer<'a>) {
-        let name = self.names.take(stem);
-        self.key(key, name.as_str());
-        self.files.push((name, write));
-    }
-
     fn buffer(
         &mut self,
         spec: &BufferSpec,
@@ -178,41 +137,4 @@ impl<'a> Folder<'a> {
         );
         Ok(())
     }
-}
-
-/// The bytes as typed values, each at its natural alignment. Words and bytes fill the gaps.
-fn push_members(bytes: &[u8], kernel: &Reflection, buffers: &[LoadedBuffer]) -> Vec<Value> {
-    let (mut members, mut offset, end) = (Vec::new(), 0, bytes.len() as u64);
-    let fits = |dtype: &Dtype, offset: u64| {
-        let size = dtype.size_of(1);
-        let mut starts = kernel.push.iter().map(|scalar| scalar.offset);
-        offset.is_multiple_of(size)
-            && offset + size <= end
-            && !starts.any(|it| (offset + 1..offset + size).contains(&it))
-    };
-    while offset < end {
-        let declared =
-            kernel.push.iter().find(|scalar| scalar.offset == offset).map(|it| it.dtype.in_numpy());
-        let candidates =
-            declared.into_iter().chain([Dtype::U32, Dtype::U8]).filter(|it| fits(it, offset));
-        let mut spelt = candidates.filter_map(|dtype| {
-            let bits = dtype.get(&bytes[offset as usize..], 0);
-            let is_at = |it: &&LoadedBuffer| {
-                dtype == Dtype::U64 && Address::new(bits).is_ok_and(|at| at == it.address)
-            };
-            let member = match (
-                buffers.iter().find(is_at).and_then(|it| it.name.as_deref()),
-                dtype.decode(bits),
-            ) {
-                (Some(name), _) => ("address".to_owned(), Value::from(name)),
-                (_, Number::Int(value)) => (dtype.to_string(), i64::try_from(value).ok()?.into()),
-                (_, Number::Float(value)) => (dtype.to_string(), value.into()),
-            };
-            Some((dtype, member))
-        });
-        let (dtype, member) = spelt.next().expect("a byte always fits");
-        members.push(Value::Table([member].into_iter().collect()));
-        offset += dtype.size_of(1);
-    }
-    members
 }

@@ -67,6 +67,7 @@ impl Case {
         let memories = (buffers.iter_mut().enumerate())
             .map(|(index, buffer)| Ok((Self::address(index), Memory::new(buffer)?)));
         let mut dispatch = Dispatch {
+            base: [0; 3],
             groups: self.groups,
             push: Vec::new(),
             buffers: memories.collect::<Result<_>>()?,

@@ -19,6 +19,10 @@ impl Address {
         }
     }
 
+    pub fn of_allocation(number: usize) -> Result<Self> {
+        Self::new((number as u64) << 32)
+    }
+
     pub fn bits(self) -> u64 {
         u64::from(self.0) << 32
     }
@@ -44,6 +48,8 @@ pub struct View {
 #[derive(Clone, Debug, Default)]
 pub struct Dispatch<'a> {
     pub groups: [u32; 3],
+    /// The id of the first workgroup.
+    pub base: [u32; 3],
     pub push: Vec<u8>,
     pub buffers: Vec<(Address, Memory<'a>)>,
     pub views: Vec<View>,
@@ -58,6 +64,12 @@ impl Dispatch<'_> {
     /// The id of the workgroup at `index`, with x changing fastest.
     pub fn group_id(&self, index: u64) -> [u32; 3] {
         let [x, y, _] = self.groups.map(u64::from);
-        [index % x, index / x % y, index / x / y].map(|id| id as u32)
+        let steps = [index % x, index / x % y, index / x / y];
+        std::array::from_fn(|axis| self.base[axis] + steps[axis] as u32)
+    }
+
+    /// One past the last id on each axis. [`Interface::bind`](crate::Interface::bind) refuses 2^32 or more.
+    pub fn end(&self) -> [u64; 3] {
+        std::array::from_fn(|axis| u64::from(self.base[axis]) + u64::from(self.groups[axis]))
     }
 }

@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
-use spirula_base::Result;
+use spirula_base::{Result, SourceKind};
 use spirula_ir::{Module, Specialization};
+use spirula_spirv::Instruction;
 
-use crate::{Control, Dispatch};
+use crate::{Control, Dispatch, Interface};
 
 /// A kernel, read and verified.
 #[derive(Clone, Debug)]
@@ -23,6 +24,20 @@ impl Kernel {
             Some(words) => spirula_spirv::Module::from_words("the kernel", words),
             None => self.module.export(),
         }
+    }
+
+    /// Gives a binary a text with a line for each instruction, which costs too much to do for every run.
+    pub fn with_instruction_text(mut self) -> Self {
+        let sources = self.module.context.sources.values_mut();
+        for source in sources.filter(|source| source.kind == SourceKind::Binary) {
+            let read =
+                |words: &Vec<u32>| spirula_spirv::Module::from_words(&source.name, words).ok();
+            let line = |instruction: Instruction| instruction.to_string().replace('\n', " ") + "\n";
+            let spirv = self.spirv.as_ref().and_then(read);
+            source.text =
+                spirv.map(|spirv| spirv.instructions().map(line).collect::<String>().into());
+        }
+        self
     }
 }
 
@@ -41,6 +56,11 @@ pub trait Pipeline: Send + Sync {
     /// Finishes whatever compilation had to wait for a dispatch. [`Self::run`] does so too, if need be.
     fn prepare(&self, _dispatch: &Dispatch) -> Result<()> {
         Ok(())
+    }
+
+    /// What it needs of a dispatch, if it runs on the CPU.
+    fn interface(&self) -> Option<&Interface> {
+        None
     }
 
     /// Makes the best code for the dispatches so far now, so that later ones show the steady state.

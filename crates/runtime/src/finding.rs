@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde_json::{Value, json};
 use spirula_base::{Error, Place};
 
 /// What is wrong.
@@ -30,6 +31,8 @@ pub enum FindingKind {
     NoProgress,
     /// An output is not what the job expects.
     Mismatch,
+    /// Two commands access one byte, one writes it, and no barrier, event or semaphore is right for that.
+    Hazard,
 }
 
 /// How much a finding matters.
@@ -106,6 +109,44 @@ impl Finding {
             .fold(report, |report, (part, place)| report.with_related(part, place.clone()));
         report.render_with_code(self.severity == Severity::Warning, self.kind.name(), color)
     }
+
+    /// As `--json` and `--report` have it.
+    pub fn to_json(&self) -> Value {
+        let at = |place: Option<&Place>| {
+            json!({
+                "file": place.map(|place| &place.file),
+                "line": place.and_then(|place| place.line),
+                "column": place.and_then(|place| place.column),
+                "instruction": place.and_then(|place| place.instruction),
+            })
+        };
+        let places = |all: &[(String, Place)], key: &str| -> Vec<Value> {
+            let with_text = |(text, place): &(String, Place)| {
+                let mut object = at(Some(place));
+                object[key] = text.as_str().into();
+                object
+            };
+            all.iter().map(with_text).collect()
+        };
+        let mut object = at(self.place.as_ref());
+        for (key, value) in [
+            ("kind", json!(self.kind.name())),
+            ("severity", json!(self.severity.name())),
+            ("message", json!(self.message)),
+            ("count", json!(self.count)),
+            ("workgroup", json!(self.invocation.map(|it| it.workgroup))),
+            ("invocation", json!(self.invocation.map(|it| it.local_id))),
+            ("variable", json!(self.variable)),
+            ("index", json!(self.index)),
+            ("calls", json!(places(&self.calls, "function"))),
+            ("related", json!(places(&self.related, "message"))),
+            ("notes", json!(self.notes)),
+            ("remedy", json!(self.remedy)),
+        ] {
+            object[key] = value;
+        }
+        object
+    }
 }
 
 impl FindingKind {
@@ -123,6 +164,7 @@ impl FindingKind {
             Self::Limit => "limit",
             Self::NoProgress => "no-progress",
             Self::Mismatch => "mismatch",
+            Self::Hazard => "hazard",
         }
     }
 }

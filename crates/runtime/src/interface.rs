@@ -96,6 +96,12 @@ impl Interface {
                 dispatch.groups
             )));
         }
+        if dispatch.end().iter().any(|&end| end > u32::MAX.into()) {
+            let Dispatch { groups, base, .. } = dispatch;
+            return Err(Error::usage(format!(
+                "{groups:?} workgroups from {base:?} have ids past the limit of 32 bits"
+            )));
+        }
         self.check_push(dispatch.push.len() as u64)?;
         let bindings =
             self.bindings.iter().map(|binding| binding.bind(dispatch)).collect::<Result<_>>()?;

@@ -1,6 +1,6 @@
 //! What every engine shares: memory, dispatches, device profiles, worker threads and the [`Engine`] trait.
 //!
-//! This crate runs nothing itself. Its only `unsafe` code is in [`Memory`] and [`SharedWords`].
+//! This crate runs nothing itself. Its only `unsafe` code is in `memory`.
 
 #![deny(unsafe_code)]
 
@@ -9,11 +9,13 @@ mod control;
 mod dispatch;
 mod engine;
 mod finding;
+mod footprint;
 mod interface;
 #[allow(unsafe_code)]
 mod memory;
 pub mod printf;
 pub mod profile;
+mod stack;
 mod workers;
 
 pub use buffer::Buffer;
@@ -21,7 +23,9 @@ pub use control::Control;
 pub use dispatch::{Address, Dispatch, View};
 pub use engine::{Engine, Kernel, Pipeline, Timing};
 pub use finding::{Finding, FindingKind, Invocation, Severity};
+pub use footprint::{Footprint, Touch, TouchKind};
 pub use interface::{Binding, Bound, Interface};
-pub use memory::{Memory, SharedWords};
+pub use memory::{Memory, SharedBytes, SharedWords};
 pub use profile::Profile;
+pub use stack::{on_deep_stack, spawn_deep};
 pub use workers::Workers;

@@ -22,7 +22,7 @@ pub struct Memory<'a> {
     borrow: PhantomData<&'a [AtomicU8]>,
 }
 
-// SAFETY: the bytes are exclusively borrowed, and every access through this type is atomic.
+// SAFETY: no Rust reference leads to the bytes meanwhile, and every access through this type is atomic.
 unsafe impl Send for Memory<'_> {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Memory<'_> {}
@@ -66,7 +66,7 @@ impl<'a> Memory<'a> {
         })
     }
 
-    pub(crate) fn check_size(size: u64) -> Result<()> {
+    pub fn check_size(size: u64) -> Result<()> {
         if size > Self::LIMIT {
             return Err(Error::unsupported(format!(
                 "a buffer of {size} bytes is past the limit of 2 GiB"
@@ -197,6 +197,12 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// Copies in as much of `source` as fits. The two may overlap.
+    pub fn copy_from(self, source: Memory) {
+        // SAFETY: both hold that many bytes, and any that a racing kernel leaves there are valid.
+        unsafe { std::ptr::copy(source.start, self.start, self.size.min(source.size) as usize) }
+    }
+
     /// Copies in all of `source`.
     pub fn write(self, source: &[u8]) {
         for (chunk, offset) in source.chunks(8).zip((0..).step_by(8)) {
@@ -208,6 +214,21 @@ impl<'a> Memory<'a> {
                     .for_each(|(&byte, at)| self.store(at, 1, byte.into())),
             }
         }
+    }
+}
+
+/// Zeroed bytes that kernels share with a host that has their address.
+#[derive(Debug)]
+pub struct SharedBytes(MmapRaw);
+
+impl SharedBytes {
+    pub fn zeroed(size: u64) -> Result<Self> {
+        Memory::check_size(size)?;
+        Ok(Self(crate::buffer::map(size)?.into()))
+    }
+
+    pub fn memory(&self) -> Memory<'_> {
+        Memory { start: self.0.as_mut_ptr(), size: self.0.len() as u64, ..Memory::EMPTY }
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use spirula_base::{Error, Result};
 
-use crate::Control;
+use crate::{Control, stack};
 
 const THREAD_LIMIT: usize = 1024;
 /// Enough batches of workgroups that uneven ones even out, and that progress is smooth.
@@ -19,9 +19,6 @@ const LONGEST_CLAIM: u64 = 1024;
 pub struct Workers(ThreadPool);
 
 impl Workers {
-    /// Room for the tree walks of the compilers at the nesting limit, and for a large kernel's spills.
-    pub const STACK_BYTES: usize = 256 << 20;
-
     /// Starts this many threads, or one for each core.
     pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
         let threads =
@@ -31,9 +28,10 @@ impl Workers {
                 "{threads} threads are past the limit of {THREAD_LIMIT}"
             )));
         }
-        let pool =
-            ThreadPoolBuilder::new().num_threads(threads).stack_size(Self::STACK_BYTES).build();
-        pool.map(Self)
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(stack::BYTES);
+        pool.start_handler(|_| stack::mark_as_deep())
+            .build()
+            .map(Self)
             .map_err(|error| Error::system(format!("cannot start {threads} threads: {error}")))
     }
 
@@ -41,9 +39,14 @@ impl Workers {
         self.0.current_num_threads()
     }
 
-    /// Runs `work` on one of the threads, for the sake of its large stack.
+    /// Runs `work` on one of the threads, for the sake of its deep stack.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.0.install(work)
+    }
+
+    /// Starts `work` on one of the threads, which takes part in the dispatches that it runs.
+    pub fn spawn(&self, work: impl FnOnce() + Send + 'static) {
+        self.0.spawn(work);
     }
 
     /// Runs workgroups `0..count`. Each thread that gets any calls `start` once, and passes ranges

@@ -148,13 +148,18 @@ impl Checked {
 
     pub(crate) fn render(&self, color: bool) -> String {
         let counts =
-            [Severity::Error, Severity::Warning].map(|severity| match self.count(severity) {
-                0 => format!("no {}s", severity.name()),
-                1 => format!("1 {}", severity.name()),
-                count => format!("{count} {}s", severity.name()),
-            });
+            [Severity::Error, Severity::Warning].map(|it| counted(self.count(it), it.name()));
         let reports: String = self.findings.iter().map(|it| it.0.render(color) + "\n\n").collect();
         format!("{reports}{}\n", counts.join(", "))
+    }
+}
+
+/// As in "no errors", "1 error" and "2 errors".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    match count {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
     }
 }
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spirula_glsl::{Directories, Options, Target};
+use spirula_runtime::on_deep_stack;
 use spirula_spirv::{Module, Version};
 
-use crate::kernel::{on_deep_stack, read_source};
+use crate::kernel::read_source;
 use crate::{Error, Result};
 
 /// Compiles GLSL compute shaders to SPIR-V. It starts with glslc's defaults.

@@ -78,7 +78,8 @@ impl Job {
 
     /// The same job, whose reports quote the instructions of a binary.
     pub(crate) fn with_instruction_text(&self) -> Self {
-        Self { kernel: self.kernel.with_instruction_text(), ..self.clone() }
+        let kernel = (*self.kernel.0).clone().with_instruction_text();
+        Self { kernel: Kernel(kernel.into()), ..self.clone() }
     }
 
     pub(crate) fn prepare(&self, engine: &Engine) -> spirula_base::Result<Prepared> {

@@ -1,22 +1,18 @@
 //! Reads a kernel, in whichever form it comes.
 
-use std::cell::Cell;
+use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
-use std::{fmt, panic, thread};
 
-use spirula_base::{Place, SourceKind};
+use spirula_base::Place;
 use spirula_job::file_error;
-use spirula_spirv::{
-    AssembleOptions, Capability, Instruction, Module, Opcode, ValidateOptions, Version,
-};
+use spirula_runtime::on_deep_stack;
+use spirula_spirv::{AssembleOptions, Capability, Module, Opcode, ValidateOptions, Version};
 
 use crate::{Compiler, Error, Result};
 
-/// Room for tree walks over a kernel at the nesting limit. Only what is used is ever allocated.
-pub(crate) const STACK_BYTES: usize = 256 << 20;
 const FILE_LIMIT: u64 = 256 << 20;
 
 /// A compute kernel, read and validated. It is cheap to clone.
@@ -69,23 +65,6 @@ impl Kernel {
         if module.is_opencl() { on_deep_stack(|| work(module)) } else { work(module) }
     }
 
-    /// Gives a binary a text with a line for each instruction, which costs too much to do for every run.
-    pub(crate) fn with_instruction_text(&self) -> Self {
-        let mut kernel = (*self.0).clone();
-        let sources = kernel.module.context.sources.values_mut();
-        for source in sources.filter(|source| source.kind == SourceKind::Binary) {
-            let spirv = self
-                .0
-                .spirv
-                .as_ref()
-                .and_then(|words| Module::from_words(&source.name, words).ok());
-            let line = |instruction: Instruction| instruction.to_string().replace('\n', " ") + "\n";
-            source.text =
-                spirv.map(|spirv| spirv.instructions().map(line).collect::<String>().into());
-        }
-        Self(Arc::new(kernel))
-    }
-
     /// Assembles SPIR-V text, as `spirv-as` would. Messages call it `name`.
     pub fn from_assembly(name: &str, text: &str) -> Result<Self> {
         Self::from_bytes(name, text.as_bytes())
@@ -124,28 +103,6 @@ fn validate(module: &mut Module) -> spirula_base::Result<()> {
     let mut fits =
         |minor| module.assume_version(Version::new(1, minor)) && module.validate(&options).is_ok();
     if fits(5) || fits(3) { Ok(()) } else { Err(finding.error) }
-}
-
-/// Runs `work` where it can walk a kernel at the nesting limit.
-pub(crate) fn on_deep_stack<T: Send>(
-    work: impl FnOnce() -> spirula_base::Result<T> + Send,
-) -> spirula_base::Result<T> {
-    thread_local!(static IS_DEEP: Cell<bool> = const { Cell::new(false) });
-    if IS_DEEP.get() {
-        return work();
-    }
-    let work = || {
-        IS_DEEP.set(true);
-        work()
-    };
-    thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.map_err(cannot_start_thread)?.join().unwrap_or_else(|why| panic::resume_unwind(why))
-    })
-}
-
-pub(crate) fn cannot_start_thread(cause: std::io::Error) -> spirula_base::Error {
-    spirula_base::Error::system(format!("cannot start a thread: {cause}"))
 }
 
 /// Refuses the files of other languages, which would otherwise read as faulty assembly.

@@ -10,9 +10,7 @@ pub fn tables(registry: &str) -> Result<String> {
     let registry = Document::parse(registry)?;
     let mut out =
         String::from("use super::Need::{Feature, Nothing, Property};\nuse super::{Way, way};\n");
-    let mut texts = registry.descendants().filter(Node::is_text).filter_map(|node| node.text());
-    let revision = texts.find(|&text| text == "VK_HEADER_VERSION").and_then(|_| texts.next());
-    writeln!(out, "\n// Revision {}.", revision.context("the registry has no version")?.trim())?;
+    writeln!(out, "\n// Revision {}.", revision(&registry)?)?;
     let extensions = registry.descendants().filter(|node| node.attribute("supported").is_some());
     let extensions =
         Extensions(extensions.filter_map(|it| Some((it.attribute("name")?, it))).collect());
@@ -74,6 +72,12 @@ impl Extensions<'_> {
     }
 }
 
-fn minor(version: &str) -> Option<u8> {
+pub fn revision<'a>(registry: &'a Document) -> Result<&'a str> {
+    let mut texts = registry.descendants().filter(Node::is_text).filter_map(|node| node.text());
+    let revision = texts.find(|&text| text == "VK_HEADER_VERSION").and_then(|_| texts.next());
+    Ok(revision.context("the registry has no version")?.trim())
+}
+
+pub fn minor(version: &str) -> Option<u8> {
     version.strip_prefix("VK_VERSION_1_")?.parse().ok()
 }

@@ -137,13 +137,10 @@ fn specialization(pipeline: &Recorded, kernel: &Kernel) -> Specialization {
         if let spirula_ir::ConstantKind::Spec { id, .. } = constant.kind
             && let Some(&bits) = pipeline.constants.get(id as usize)
         {
-            let value = match kernel.module.context.types.scalar(constant.ty) {
-                Some(spirula_ir::Scalar::Bool) => SpecValue::Bool(bits != 0),
-                Some(spirula_ir::Scalar::Float(_)) => SpecValue::Float(f32::from_bits(bits).into()),
-                _ if bits > i32::MAX as u32 => SpecValue::Int(bits.cast_signed().into()),
-                _ => SpecValue::Int(bits.into()),
-            };
-            choices.constants.insert(id, value);
+            choices.constants.insert(
+                id,
+                SpecValue::from_bits(bits.into(), &kernel.module.context.types[constant.ty]),
+            );
         }
     }
     choices

@@ -108,7 +108,7 @@ impl Fitting<'_> {
                     "maxComputeWorkGroupCount",
                     limits.max_compute_work_group_count.map(|it| it[axis]),
                 ),
-                (dispatch.groups[axis].into(), format!("workgroups along {name}")),
+                (dispatch.end()[axis], format!("workgroups along {name}")),
                 || None,
                 "spread the workgroups over another axis, or over several dispatches",
             );

@@ -243,7 +243,9 @@ impl Watcher<'_> {
         match region.home {
             Home::Apart => false,
             Home::Workgroup => true,
-            Home::Allocation(number) => self.memories.history(number).is_some(),
+            Home::Allocation(number) => {
+                self.memories.marks.is_some() || self.memories.history(number).is_some()
+            }
         }
     }
 

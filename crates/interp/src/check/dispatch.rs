@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use spirula_base::Result;
 use spirula_ir::{Program, Usage};
-use spirula_runtime::{Buffer, Control, Dispatch, Memory, Pipeline, Timing};
+use spirula_runtime::{Buffer, Control, Dispatch, Interface, Memory, Pipeline, Timing};
 
 use super::Shared;
 use super::log::{self, Entry};
@@ -39,13 +39,17 @@ struct Pass<'a> {
 }
 
 impl Pipeline for Checked {
+    fn interface(&self) -> Option<&Interface> {
+        Some(&self.plan.interface)
+    }
+
     fn run(&self, dispatch: &Dispatch, control: &Control) -> Result<Timing> {
         let (bound, mut push) = (self.plan.interface.bind(dispatch)?, dispatch.push.clone());
         let (bindings, allocations) =
             (&Vec::from_iter(bound.bindings.iter().map(|it| &it[..])), &bound.allocations);
         let launch =
             Launch { dispatch, bindings, allocations, push: Memory::new(&mut push)?, control };
-        let Shared { workers, options, findings } = &*self.checker;
+        let Shared { workers, options, findings, .. } = &*self.checker;
         options.trace.map(|trace| trace.resolve(&self.program, dispatch)).transpose()?;
         let needs_order = self.plan.notes.shows_schedule || options.trace.is_some();
         let threads =
@@ -91,7 +95,12 @@ impl Checked {
             originals.iter().for_each(|(memory, copy)| memory.write(copy));
             return Ok(None);
         }
-        let watchers = pass.watchers.into_inner().expect("no holder of the lock panics");
+        let mut watchers = pass.watchers.into_inner().expect("no holder of the lock panics");
+        if let Some(marks) = &memories.marks {
+            let extents = watchers.iter_mut().map(|watcher| std::mem::take(&mut watcher.extents));
+            let footprint = marks.footprint(extents, &self.program.module.context.sources)?;
+            *self.checker.footprint.lock().expect("no holder of the lock panics") = footprint;
+        }
         let entries = watchers.into_iter().flat_map(|watcher| watcher.log.into_entries());
         Ok(Some(entries.filter(|entry| entry.group < end).collect()))
     }

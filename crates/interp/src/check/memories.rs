@@ -6,6 +6,7 @@ use spirula_runtime::{Buffer, Memory};
 use spirula_spirv::StorageClass;
 
 use super::dispatch::Checked;
+use super::footprint::Marks;
 use super::race::History;
 use crate::machine::{Launch, Machine};
 use crate::plan::notes::{Class, Notes, OriginId};
@@ -21,6 +22,8 @@ pub struct Memories<'a> {
     /// By allocation number. Only buffers that the kernel may write have a history.
     physical: Vec<Region>,
     buffers: Vec<(Memory<'a>, Option<History>)>,
+    /// If the footprint is wanted.
+    pub marks: Option<Marks>,
 }
 
 /// One memory of the shared or the physical space.
@@ -114,6 +117,12 @@ impl<'a> Memories<'a> {
             shared,
             physical: physical.collect(),
             buffers: buffers.collect::<Result<_>>()?,
+            marks: checked
+                .checker
+                .options
+                .has_footprints
+                .then(|| Marks::new(allocations))
+                .transpose()?,
         })
     }
 

@@ -7,9 +7,11 @@
 //! | `race` | The order of accesses |
 //! | `probes` | The rules that the IR's marks state |
 //! | `progress` | The budget of steps |
+//! | `footprint` | The bytes that are read and written, for the hazards between commands |
 
 mod access;
 mod dispatch;
+mod footprint;
 mod log;
 mod memories;
 mod probes;
@@ -28,7 +30,7 @@ use std::sync::{Arc, Mutex};
 
 use spirula_base::Result;
 use spirula_ir::{Program, Specialization, Usage};
-use spirula_runtime::{Engine, Finding, Kernel, Pipeline, Workers};
+use spirula_runtime::{Engine, Finding, Footprint, Kernel, Pipeline, Workers};
 
 use self::dispatch::Checked;
 pub use self::trace::{Id, Trace};
@@ -40,11 +42,13 @@ pub struct CheckOptions {
     pub max_steps: u64,
     /// The invocation whose path goes to the control's printer.
     pub trace: Option<Trace>,
+    /// Whether to keep what [`Checker::take_footprint`] gives.
+    pub has_footprints: bool,
 }
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        Self { max_steps: 300_000_000, trace: None }
+        Self { max_steps: 300_000_000, trace: None, has_footprints: false }
     }
 }
 
@@ -55,6 +59,7 @@ struct Shared {
     workers: Workers,
     options: CheckOptions,
     findings: Mutex<Vec<Finding>>,
+    footprint: Mutex<Footprint>,
 }
 
 impl Checker {
@@ -64,12 +69,18 @@ impl Checker {
             workers: Workers::new(threads)?,
             options,
             findings: Mutex::default(),
+            footprint: Mutex::default(),
         })))
     }
 
     /// What has been found since the last call, in order of first occurrence.
     pub fn take_findings(&self) -> Vec<Finding> {
         std::mem::take(&mut self.0.findings.lock().expect("no holder of the lock panics"))
+    }
+
+    /// That of the latest dispatch.
+    pub fn take_footprint(&self) -> Footprint {
+        std::mem::take(&mut self.0.footprint.lock().expect("no holder of the lock panics"))
     }
 }
 

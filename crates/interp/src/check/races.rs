@@ -14,6 +14,7 @@ use crate::pointer::{self, Space};
 
 impl Watcher<'_> {
     pub fn race(&mut self, visit: Visit, region: Region, lanes: &Mask) {
+        self.note_touches(visit, region, lanes);
         let history = match region.home {
             Home::Apart => None,
             Home::Workgroup => Some(&self.shared_history),

@@ -7,6 +7,7 @@ use spirula_base::{Error, ErrorKind, Result};
 use spirula_runtime::Dispatch;
 
 use super::dispatch::Checked;
+use super::footprint::Extents;
 use super::log::{Calls, Log};
 use super::memories::{Home, Memories};
 use super::progress::Progress;
@@ -35,6 +36,7 @@ pub struct Watcher<'a> {
     pub starts: Option<Vec<u64>>,
     /// For each lane of the present access, its offset in its memory's home.
     pub offsets: Vec<u64>,
+    pub extents: Extents,
     pub stop: Option<Stop>,
     progress: Progress,
     tracer: Option<Tracer<'a>>,
@@ -83,6 +85,7 @@ impl<'a> Watcher<'a> {
             )?,
             starts: is_in_order.then(Vec::new),
             offsets: vec![0; plan.width],
+            extents: Extents::default(),
             stop: None,
             progress: Progress::new(options.max_steps),
             tracer: traced.map(|(group, lane)| Tracer::new(program, memories, group, lane)),

@@ -1,6 +1,7 @@
 //! The code generator that prints vector code as LLVM IR, and has libLLVM compile and link it.
 
 mod api;
+pub mod exit;
 mod expressions;
 mod print;
 mod search;
@@ -67,7 +68,7 @@ impl Llvm {
     pub fn shared() -> Result<&'static Self> {
         static SHARED: OnceLock<Result<Llvm>> = OnceLock::new();
         SHARED
-            .get_or_init(|| search::first_usable(|path| Self::load(path)))
+            .get_or_init(|| search::first_usable(|path| exit::while_open(|| Self::load(path))))
             .as_ref()
             .map_err(Error::clone)
     }
@@ -119,7 +120,7 @@ impl Llvm {
             let was_cached = cached.is_some();
             Ok((self.link(cached.map_or_else(emit, Ok)?, name)?, was_cached))
         };
-        generate().map_err(|problem: String| {
+        exit::while_open(generate).map_err(|problem| {
             Error::system(format!("LLVM failed: {problem}")).with_help("try `--codegen cranelift`")
         })
     }
@@ -241,10 +242,13 @@ impl Machine {
 impl Drop for Machine {
     fn drop(&mut self) {
         let api = &self.llvm.api;
-        // SAFETY: the tracker is this value's own, and whoever runs the code borrows this value.
-        unsafe {
-            (api.ConsumeError)((api.OrcResourceTrackerRemove)(self.tracker));
-            (api.OrcReleaseResourceTracker)(self.tracker);
-        }
+        _ = exit::while_open(|| {
+            // SAFETY: the tracker is this value's own, and whoever runs the code borrows this value.
+            unsafe {
+                (api.ConsumeError)((api.OrcResourceTrackerRemove)(self.tracker));
+                (api.OrcReleaseResourceTracker)(self.tracker);
+            }
+            Ok(())
+        });
     }
 }

@@ -20,6 +20,7 @@ use crate::{Comparison, Contents, Job, Miss, Origin, Reflection, Slot, Tolerance
 #[derive(Debug)]
 pub struct Loaded {
     pub groups: [u32; 3],
+    base: [u32; 3],
     pub buffers: Vec<LoadedBuffer>,
     /// What is allowed but probably a mistake, each with its place.
     pub warnings: Vec<String>,
@@ -99,7 +100,16 @@ impl Job {
             filled.map_err(|error| spec.initial.origin.locate(error))?;
         }
         let inputs = self.inputs().filter_map(|path| path.canonicalize().ok()).collect();
-        Ok(Loaded { groups, buffers, warnings, push, views: bindings.views, shapes, inputs })
+        Ok(Loaded {
+            groups,
+            base: self.base_group,
+            buffers,
+            warnings,
+            push,
+            views: bindings.views,
+            shapes,
+            inputs,
+        })
     }
 
     /// An engine points at the kernel when a dispatch does not suit it. This points at the job.
@@ -179,6 +189,7 @@ impl Loaded {
         let buffers = own.chain(shapes).map(|(address, bytes)| Ok((address, Memory::new(bytes)?)));
         Ok(Dispatch {
             groups: self.groups,
+            base: self.base,
             push: self.push.clone(),
             buffers: buffers.collect::<Result<_>>()?,
             views: self.views.clone(),

@@ -23,6 +23,7 @@ const JOB_KEYS: &[&str] = &[
     "defines",
     "entry",
     "groups",
+    "base_group",
     "local_size",
     "subgroup_size",
     "push",
@@ -74,8 +75,11 @@ fn job(root: Node, path: &Path) -> Result<Job> {
         kernel: table.given("kernel", |node| Ok(folder.join(node.string()?)))?,
         defines: table.get("defines", defines)?.unwrap_or_default(),
         entry: table.given("entry", Node::string)?,
-        groups: table.get("groups", |node| three_counts(node, "groups"))?,
-        local_size: table.given("local_size", |node| three_counts(node, "local_size"))?,
+        groups: table.get("groups", |node| per_axis(node, "groups", 1))?,
+        base_group: table
+            .get("base_group", |node| per_axis(node, "base_group", 0))?
+            .unwrap_or_default(),
+        local_size: table.given("local_size", |node| per_axis(node, "local_size", 1))?,
         arguments: table.get("args", arguments::arguments)?.unwrap_or_default(),
         subgroup_size: table.given("subgroup_size", Node::integer)?,
         profile: None,
@@ -115,8 +119,8 @@ fn defines(node: Node) -> Result<Vec<(String, String)>> {
     node.entries()?.into_iter().map(define).collect()
 }
 
-fn three_counts(node: Node, key: &str) -> Result<[u32; 3]> {
-    let (counts, mut groups) = (node.one_or_more(), [1; 3]);
+fn per_axis(node: Node, key: &str, default: u32) -> Result<[u32; 3]> {
+    let (counts, mut groups) = (node.one_or_more(), [default; 3]);
     if !(1..=3).contains(&counts.len()) {
         return Err(Error::usage(format!("`{key}` needs 1 to 3 counts, not {}", counts.len())));
     }

@@ -81,6 +81,7 @@ fn run(pipeline: &dyn Pipeline, interface: &Interface, random: &mut SmallRng) ->
     descriptors.dedup();
     let view = |descriptor| View { descriptor, element: 0, buffer: 0, offset: 0, range: None };
     let dispatch = Dispatch {
+        base: [0; 3],
         groups: [2, 1, 1],
         push: bytes(interface.push.as_ref().map_or(0, |&(size, _)| size as usize)),
         buffers: vec![(Case::address(0), Memory::new(&mut buffer)?)],

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 use spirula_amber::Script;
-use spirula_base::{Error, Place, Result};
+use spirula_base::{Error, Result};
 use spirula_interp::Trace;
 use spirula_runtime::{Finding, FindingKind};
 
@@ -71,7 +71,7 @@ impl Check {
         };
         let passed =
             if self.deny_warnings { checked.findings.is_empty() } else { checked.passed() };
-        let findings: Vec<_> = checked.findings.iter().map(|it| finding_json(&it.0)).collect();
+        let findings: Vec<_> = checked.findings.iter().map(|it| it.0.to_json()).collect();
         let text = checked.render(output::takes_color(std::io::stdout()));
         Ok(Outcome { passed, text, json: json!({ "ok": passed, "findings": findings }) })
     }
@@ -90,41 +90,4 @@ impl Check {
         findings.extend(failures.iter().map(mismatch));
         Ok(Checked::new(findings, None))
     }
-}
-
-pub fn finding_json(finding: &Finding) -> Value {
-    let at = |place: Option<&Place>| {
-        json!({
-            "file": place.map(|place| &place.file),
-            "line": place.and_then(|place| place.line),
-            "column": place.and_then(|place| place.column),
-            "instruction": place.and_then(|place| place.instruction),
-        })
-    };
-    let places = |all: &[(String, Place)], key: &str| -> Vec<Value> {
-        let with_text = |(text, place): &(String, Place)| {
-            let mut object = at(Some(place));
-            object[key] = text.as_str().into();
-            object
-        };
-        all.iter().map(with_text).collect()
-    };
-    let mut object = at(finding.place.as_ref());
-    for (key, value) in [
-        ("kind", json!(finding.kind.name())),
-        ("severity", json!(finding.severity.name())),
-        ("message", json!(finding.message)),
-        ("count", json!(finding.count)),
-        ("workgroup", json!(finding.invocation.map(|it| it.workgroup))),
-        ("invocation", json!(finding.invocation.map(|it| it.local_id))),
-        ("variable", json!(finding.variable)),
-        ("index", json!(finding.index)),
-        ("calls", json!(places(&finding.calls, "function"))),
-        ("related", json!(places(&finding.related, "message"))),
-        ("notes", json!(finding.notes)),
-        ("remedy", json!(finding.remedy)),
-    ] {
-        object[key] = value;
-    }
-    object
 }

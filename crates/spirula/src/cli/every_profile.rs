@@ -9,7 +9,6 @@ use spirula_ir::AssignmentRule;
 use spirula_job::{Divergence, Loaded, Origin};
 use spirula_runtime::{Finding, FindingKind, Profile, Severity};
 
-use super::check::finding_json;
 use super::imitation::{
     count_dispatch, dependence, divergence_json, imitating, repeatable_outputs,
 };
@@ -73,7 +72,7 @@ pub fn check(
     }
     text += &output::table(["PROFILE", "SUBGROUP", "VERDICT", ""], rows.iter().map(Row::cells));
     let findings = merged.iter().map(|(finding, profiles)| {
-        let mut object = finding_json(finding);
+        let mut object = finding.to_json();
         object["profiles"] = json!(profiles);
         object
     });
@@ -195,8 +194,8 @@ impl Row {
             "name": self.profile.name,
             "subgroup_size": self.subgroup_size,
             "verdict": self.verdict(),
-            "findings": Vec::from_iter(self.findings().map(finding_json)),
-            "lacks": Vec::from_iter(self.fit.lacking.iter().map(finding_json)),
+            "findings": Vec::from_iter(self.findings().map(Finding::to_json)),
+            "lacks": Vec::from_iter(self.fit.lacking.iter().map(Finding::to_json)),
             "differences": Vec::from_iter(self.trial.divergences.iter().map(divergence_json)),
         })
     }

@@ -7,11 +7,11 @@ use serde_json::json;
 use spirula_base::Result;
 use spirula_info::Info;
 use spirula_job::Job;
+use spirula_runtime::on_deep_stack;
 use spirula_spirv::AssembleOptions;
 
 use super::source_flags::SourceFlags;
 use super::{STATUSES, job_flags, module_file, output};
-use crate::kernel::on_deep_stack;
 
 #[derive(Args)]
 #[command(after_help = STATUSES, args_override_self = true)]

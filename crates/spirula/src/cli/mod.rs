@@ -6,6 +6,8 @@ mod compile;
 mod diff;
 mod disassemble;
 mod every_profile;
+#[cfg(unix)]
+mod exec;
 mod flag_syntax;
 mod heatmap;
 mod imitation;
@@ -53,6 +55,9 @@ enum Command {
     Check(Box<check::Check>),
     /// Run a job on a real Vulkan device and on the reference, and say whose fault a difference is
     Diff(Box<diff::Diff>),
+    /// Run a Vulkan program with spirula as its only device
+    #[cfg(unix)]
+    Exec(Box<exec::Exec>),
     /// Compile GLSL compute shaders to SPIR-V, with glslc's flags
     Compile(compile::Compile),
     /// Assemble SPIR-V text, or a glslang listing, as spirv-as does
@@ -78,6 +83,8 @@ impl Command {
             Self::Run(command) => command.execute(),
             Self::Check(command) => command.execute(),
             Self::Diff(command) => command.execute(),
+            #[cfg(unix)]
+            Self::Exec(command) => command.execute(),
             Self::Compile(command) => command.execute(),
             Self::As(command) => command.execute(),
             Self::Dis(command) => command.execute(),

@@ -7,11 +7,11 @@ use serde_json::json;
 use spirula_base::{Error, Result};
 use spirula_job::{Job, Reflection};
 use spirula_msl::{BindingMode, Translation};
+use spirula_runtime::on_deep_stack;
 
 use super::source_flags::SourceFlags;
 use super::{STATUSES, job_flags, lower, module_file, output};
 use crate::Kernel;
-use crate::kernel::on_deep_stack;
 
 #[derive(Args)]
 #[command(after_help = STATUSES, args_override_self = true)]

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use spirula_base::{Error, ErrorKind, Result};
+use spirula_runtime::spawn_deep;
 
 use super::{INTERRUPTED, WRONG};
 use crate::Control;
-use crate::kernel::{STACK_BYTES, cannot_start_thread};
 
 const TICK: Duration = Duration::from_millis(20);
 /// A run that ends sooner shows no progress.
@@ -76,8 +75,7 @@ pub fn watch<T: Send + 'static>(
     signal_hook::flag::register(signal_hook::consts::SIGINT, interrupted.clone())
         .map_err(|cause| Error::system(format!("cannot listen for Ctrl-C: {cause}")))?;
     let (sender, results) = mpsc::channel();
-    let worker = thread::Builder::new().stack_size(STACK_BYTES);
-    worker.spawn(move || _ = sender.send(work())).map_err(cannot_start_thread)?;
+    spawn_deep(move || _ = sender.send(work()))?;
     let (start, mut is_shown) = (Instant::now(), false);
     let outcome = loop {
         match results.recv_timeout(TICK) {

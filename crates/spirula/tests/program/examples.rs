@@ -1,4 +1,4 @@
-//! Each folder of `examples` has a job, whose expected values come from NumPy.
+//! Each folder of `examples` that is no program has a job, whose expected values come from NumPy.
 
 use std::fs;
 
@@ -8,7 +8,7 @@ use crate::{Ended, Folder};
 fn every_job_passes_on_both_engines_and_under_the_checks() {
     let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")).unwrap();
     let mut folders = Vec::from_iter(entries.map(|entry| entry.unwrap().path()));
-    folders.retain(|path| path.is_dir());
+    folders.retain(|path| path.is_dir() && !path.join("main.rs").exists());
     assert!(!folders.is_empty());
     for folder in folders {
         let runs =

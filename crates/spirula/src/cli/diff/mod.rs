@@ -12,7 +12,6 @@ use spirula_job::{Divergence, Loaded, Origin};
 use spirula_runtime::{Finding, FindingKind, Profile, Severity};
 
 use self::verdict::{DeviceRun, Evidence, Verdict, endangers_device};
-use super::check::finding_json;
 use super::imitation::{
     count_dispatch, dependence, divergence_json, imitating, outputs, repeatable_outputs,
 };
@@ -77,7 +76,7 @@ impl Diff {
             "device": evidence.device,
             "subgroup_size": evidence.subgroup_size,
             "device_ran": matches!(evidence.run, DeviceRun::Finished(_)),
-            "findings": Vec::from_iter(evidence.findings.iter().map(finding_json)),
+            "findings": Vec::from_iter(evidence.findings.iter().map(Finding::to_json)),
             "differences": Vec::from_iter(evidence.divergences().iter().map(divergence_json)),
             "unchanged": evidence.unchanged,
         });

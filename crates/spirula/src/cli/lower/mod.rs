@@ -11,13 +11,13 @@ use spirula_info::Fit;
 use spirula_ir::{Descriptor, Specialization};
 use spirula_job::{Reflection, Rewritten};
 use spirula_lower::Lowered;
+use spirula_runtime::on_deep_stack;
 use spirula_runtime::{Dispatch, Kernel, Profile};
 use spirula_spirv::{DisassembleOptions, Module};
 
 use super::job_flags::JobFlags;
 use super::{STATUSES, module_file, output};
 use crate::Job;
-use crate::kernel::on_deep_stack;
 
 #[derive(Args)]
 #[command(after_help = STATUSES, args_override_self = true)]

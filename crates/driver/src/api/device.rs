@@ -1,0 +1,122 @@
+//! Logical devices, and the private data that they keep for the program.
+
+use std::sync::Arc;
+
+use ash::vk;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use spirula_base::Error;
+
+use super::floats::with_default_modes;
+use super::guard::Caller;
+use super::handle::{Handle, LoaderSlot, Out};
+use super::instance::Physical;
+use super::queues::Queue;
+use super::{Allocator, Outcome, features, refuse};
+use crate::gpu::Gpu;
+use crate::order::QUEUES;
+
+#[repr(C)]
+pub struct Device {
+    loader: LoaderSlot,
+    pub gpu: Arc<Gpu>,
+    pub queues: [Arc<Queue>; QUEUES],
+    pub private_data: PrivateData,
+    pub pipelines_made: std::sync::atomic::AtomicU64,
+}
+
+/// By object, and then by slot.
+#[derive(Default)]
+pub struct PrivateData(Mutex<FxHashMap<u64, FxHashMap<u64, u64>>>);
+
+pub struct Slot;
+
+impl Caller for &Device {
+    fn fail(self, cause: &Error) {
+        self.gpu.lose(cause);
+    }
+}
+
+impl Device {
+    pub fn hand_out<T>(&self, object: impl Into<Arc<T>>, made: Out<Handle<T>>) -> Outcome {
+        self.private_data.forget(made.write(Handle::owning(object.into())).raw());
+        Ok(())
+    }
+}
+
+impl PrivateData {
+    /// A new object may have the handle of an old one.
+    pub fn forget(&self, object: u64) {
+        self.0.lock().remove(&object);
+    }
+}
+
+pub unsafe fn create(
+    physical: &Physical,
+    info: &vk::DeviceCreateInfo,
+    _: Allocator,
+    made: Out<Handle<Device>>,
+) -> Outcome {
+    features::check(physical, info)?;
+    let gpu = with_default_modes(|| Gpu::new(physical.settings.clone(), physical.reporter.clone()));
+    let gpu =
+        Arc::new(gpu.map_err(refuse("create a device", vk::Result::ERROR_INITIALIZATION_FAILED))?);
+    let queues = std::array::from_fn(|index| Queue::new(gpu.clone(), index).into());
+    let (loader, private_data, pipelines_made) = Default::default();
+    made.write(Handle::owning(Device { loader, gpu, queues, private_data, pipelines_made }.into()));
+    Ok(())
+}
+
+pub unsafe fn destroy(device: Handle<Device>, _: Allocator) {
+    if let Some(device) = device.take() {
+        device.gpu.abandon();
+        device.gpu.schedule.wait_for_runner();
+    }
+}
+
+pub fn wait_idle(device: &Device) -> Outcome {
+    Ok(device.gpu.wait_idle(0..QUEUES)?)
+}
+
+pub fn peer_memory(_: &Device, _: u32, _: u32, _: u32, features: Out<vk::PeerMemoryFeatureFlags>) {
+    features.write(vk::PeerMemoryFeatureFlags::COPY_DST);
+}
+
+pub fn create_slot(
+    device: &Device,
+    _: &vk::PrivateDataSlotCreateInfo,
+    _: Allocator,
+    made: Out<Handle<Slot>>,
+) -> Outcome {
+    device.hand_out(Slot, made)
+}
+
+pub unsafe fn destroy_slot(device: &Device, slot: Handle<Slot>, _: Allocator) {
+    device.private_data.0.lock().retain(|_, slots| {
+        slots.remove(&slot.raw());
+        !slots.is_empty()
+    });
+    slot.take();
+}
+
+pub fn set_private_data(
+    device: &Device,
+    _: vk::ObjectType,
+    object: u64,
+    slot: Handle<Slot>,
+    data: u64,
+) -> Outcome {
+    device.private_data.0.lock().entry(object).or_default().insert(slot.raw(), data);
+    Ok(())
+}
+
+pub fn private_data(
+    device: &Device,
+    _: vk::ObjectType,
+    object: u64,
+    slot: Handle<Slot>,
+    data: Out<u64>,
+) {
+    let all = device.private_data.0.lock();
+    data.write(all.get(&object).and_then(|slots| slots.get(&slot.raw())).copied().unwrap_or(0));
+}

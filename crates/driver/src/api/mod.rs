@@ -1,0 +1,57 @@
+//! The entry points.
+//!
+//! Every `unsafe fn` here has the same precondition, so none repeats it: Vulkan's valid usage of the
+//! command that `table` lists it under. Its handles are live objects of their type, its pointers
+//! lead to as many items as their counts say, and a chained structure is what its type says. Each
+//! parameter has the layout of Vulkan's.
+
+#![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
+
+mod barriers;
+mod commands;
+mod debug;
+mod descriptors;
+mod device;
+mod features;
+mod floats;
+mod guard;
+mod handle;
+mod instance;
+mod matrices;
+mod memory;
+mod pipelines;
+mod pointers;
+mod properties;
+mod queries;
+mod queues;
+mod signals;
+mod table;
+mod tensors;
+mod transfers;
+
+use ash::vk;
+use spirula_base::Error;
+
+pub use self::table::vk_icdGetInstanceProcAddr;
+use crate::report::refusal;
+use crate::schedule::Lost;
+
+/// `Err` is any code but `VK_SUCCESS`.
+type Outcome = Result<(), vk::Result>;
+
+/// `VkAllocationCallbacks`, which a driver need not use.
+type Allocator = *const std::ffi::c_void;
+
+impl From<Lost> for vk::Result {
+    fn from(_: Lost) -> Self {
+        Self::ERROR_DEVICE_LOST
+    }
+}
+
+/// Says why, and gives the code.
+fn refuse(what: &str, code: vk::Result) -> impl FnOnce(Error) -> vk::Result {
+    move |cause| {
+        refusal(what, &cause);
+        code
+    }
+}

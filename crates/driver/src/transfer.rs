@@ -1,0 +1,139 @@
+//! The commands that move bytes without a kernel.
+
+use spirula_base::{FloatFormat, Result};
+use spirula_runtime::Memory;
+
+use crate::hazard::Access;
+use crate::memory::{Heap, Span};
+use crate::order::{Stage, Use};
+use crate::query::Results;
+
+pub enum Transfer {
+    /// Each from the first to the second.
+    Copy(Vec<[Span; 2]>),
+    Fill(Span, u32),
+    Update(Span, Vec<u8>),
+    /// The span starts where the first result goes.
+    Queries(Results, Span),
+    /// Each from the first device address to the second.
+    Convert(Vec<(Conversion, [u64; 2])>),
+}
+
+/// Changes the type and the layout of a cooperative vector's matrix.
+pub struct Conversion {
+    pub rows: u64,
+    pub columns: u64,
+    pub from: Matrix,
+    pub to: Matrix,
+}
+
+/// How a matrix lies in memory.
+#[derive(Clone, Copy)]
+pub struct Matrix {
+    pub element_bytes: u32,
+    /// Unless its elements are integers.
+    pub format: Option<FloatFormat>,
+    /// In bytes, to the next row and to the next column.
+    pub steps: [u64; 2],
+}
+
+impl Transfer {
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Copy(_) | Self::Queries(..) => Stage::Copy,
+            Self::Fill(..) | Self::Update(..) => Stage::Clear,
+            Self::Convert(_) => Stage::Convert,
+        }
+    }
+
+    pub fn run(&self, heap: &Heap) -> Result<Vec<Access>> {
+        let mut accesses = Vec::new();
+        let mut open = |span: &Span, how| {
+            span.extent().inspect(|extent| accesses.push(Access::of(extent, how, Some(span))))
+        };
+        match self {
+            Self::Copy(regions) => {
+                for [from, to] in regions {
+                    let (from, to) = (open(from, Use::CopyRead)?, open(to, Use::CopyWrite)?);
+                    to.memory().copy_from(from.memory());
+                }
+            }
+            Self::Fill(span, word) => fill(open(span, Use::ClearWrite)?.memory(), *word),
+            Self::Update(span, bytes) => open(span, Use::ClearWrite)?.memory().write(bytes),
+            Self::Queries(results, span) => {
+                for place in results.places() {
+                    open(
+                        &Span { size: place.end - place.start, ..span.moved(place.start) },
+                        Use::CopyWrite,
+                    )?;
+                }
+                results.write(span.extent()?.memory());
+            }
+            Self::Convert(all) => {
+                for (conversion, [from, to]) in all {
+                    let from = heap.at_address(*from, conversion.size(conversion.from))?;
+                    let to = heap.at_address(*to, conversion.size(conversion.to))?;
+                    conversion.run(from.memory(), to.memory());
+                    accesses.extend([
+                        Access::of(&from, Use::ConvertRead, None),
+                        Access::of(&to, Use::ConvertWrite, None),
+                    ]);
+                }
+            }
+        }
+        Ok(accesses)
+    }
+}
+
+fn fill(target: Memory, word: u32) {
+    const LONGEST_COPY: u64 = 16 << 10;
+    target.store(0, 4, word.into());
+    let mut filled = 4;
+    while let (Some(done), Some(rest)) =
+        (target.slice(0..filled.min(LONGEST_COPY)), target.slice(filled..target.size()))
+    {
+        rest.copy_from(done);
+        filled += done.size();
+    }
+}
+
+impl Conversion {
+    /// Up to the end of the last element.
+    pub fn size(&self, matrix: Matrix) -> u64 {
+        match self.rows.min(self.columns) {
+            0 => 0,
+            _ => matrix
+                .offset(self.rows - 1, self.columns - 1)
+                .saturating_add(matrix.element_bytes.into()),
+        }
+    }
+
+    pub fn run(&self, source: Memory, target: Memory) {
+        let Self { rows, columns, from, to } = *self;
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)))
+        {
+            let bits = source.load(from.offset(row, column), from.element_bytes);
+            let bits = match from.format.zip(to.format).filter(|(from, to)| from != to) {
+                Some((from, to)) => encode(to, from.decode(bits)),
+                None => bits,
+            };
+            target.store(to.offset(row, column), to.element_bytes, bits);
+        }
+    }
+}
+
+impl Matrix {
+    fn offset(self, row: u64, column: u64) -> u64 {
+        row.saturating_mul(self.steps[0]).saturating_add(column.saturating_mul(self.steps[1]))
+    }
+}
+
+/// A float of 8 bits saturates, as it does when a kernel interprets its input as one.
+fn encode(format: FloatFormat, value: f64) -> u64 {
+    let largest = match format {
+        FloatFormat::E4M3 => 448.0,
+        FloatFormat::E5M2 => 57344.0,
+        _ => f64::INFINITY,
+    };
+    format.encode(value.clamp(-largest, largest))
+}
