@@ -57,6 +57,7 @@ pub struct Compiled {
     pub number: u64,
     pub generator: Generator,
     pub machine: Machine,
+    pub operations: u32,
     /// Whether its frame is small even if every value is spilt.
     pub fits_any_stack: bool,
     pub needs: Needs,
@@ -160,6 +161,7 @@ impl Flattened {
             number: COUNT.fetch_add(1, Ordering::Relaxed),
             generator,
             machine,
+            operations: code.defined().count() as u32,
             fits_any_stack,
             needs,
         })

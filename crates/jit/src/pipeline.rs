@@ -64,6 +64,7 @@ impl JitPipeline {
         };
         let variant =
             Arc::new(Tiers::new(self.kernel.clone(), self.engine.codegen, assumed, first));
+        variants.iter().for_each(|earlier| variant.succeed(earlier));
         variants.push(variant.clone());
         Ok(variant)
     }

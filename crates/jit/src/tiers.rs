@@ -16,7 +16,8 @@ use crate::target::Target;
 use crate::variant::Assumptions;
 
 /// About what it takes to vectorise a kernel, after which the cost of the rest is known.
-const FIRST_PATIENCE: Duration = Duration::from_millis(20);
+const LEAST_PATIENCE: Duration = Duration::from_millis(20);
+const PATIENCE_FOR_AN_OPERATION: Duration = Duration::from_micros(25);
 const MOST_THREADS: usize = 4;
 
 pub struct Tiers {
@@ -50,6 +51,7 @@ impl Tiers {
         let second =
             if let Codegen::Only(_) = codegen { OnceLock::from(None) } else { OnceLock::new() };
         let (improving, spent, ahead) = Default::default();
+        let patience = LEAST_PATIENCE.max(PATIENCE_FOR_AN_OPERATION * first.operations);
         Self {
             kernel,
             codegen,
@@ -59,7 +61,14 @@ impl Tiers {
             improving,
             spent,
             ahead,
-            patience: nanoseconds(FIRST_PATIENCE).into(),
+            patience: nanoseconds(patience).into(),
+        }
+    }
+
+    /// Takes over the time that a narrower variant has spent on its draft, since that is likely to go on here.
+    pub fn succeed(&self, earlier: &Self) {
+        if earlier.second.get().is_none() && earlier.patience.load(Relaxed) != u64::MAX {
+            self.spent.fetch_add(earlier.spent.swap(0, Relaxed), Relaxed);
         }
     }
 

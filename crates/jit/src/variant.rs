@@ -17,6 +17,8 @@ use spirula_spirv::StorageClass;
 const USUAL_GROUPS: u32 = 65535;
 /// Until there are this many variants, a divisor is assumed even if it has changed.
 const VARIANTS_FOR_DIVISORS: usize = 4;
+/// Past this many, one value after another keeps changing, and the next variant has to serve them all.
+const VARIANTS_FOR_VALUES: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assumptions {
@@ -105,6 +107,9 @@ impl Assumptions {
 
     /// Drops what has been seen to change since the `earlier` variants, so that there are few.
     pub fn generalize(mut self, earlier: &[&Self], loads: &PushLoads) -> Self {
+        if earlier.len() >= VARIANTS_FOR_VALUES {
+            return self.without_push();
+        }
         self.push.retain(|(field, bits)| {
             let is_worth_a_variant =
                 loads.divisors.contains(field) && earlier.len() < VARIANTS_FOR_DIVISORS;

@@ -33,7 +33,8 @@ const USUAL_TYPES: &str = "f16 f16 f32 f32,f16 f16 f16 f16,bf16 bf16 f32 f32,bf1
     f32 f32 f32 f32,f64 f64 f64 f64,e4m3 e4m3 f32 f32,e5m2 e5m2 f32 f32,e4m3 e4m3 f16 f16,e5m2 e5m2 f16 f16";
 const USUAL_INTEGERS: &str =
     "i8 i8 i32 i32,u8 u8 u32 u32,u8 u8 i32 i32,u8 i8 i32 i32,i8 u8 i32 i32";
-const LONGEST_SIDE: u32 = 1024;
+/// With twice that, the factors of one multiply-add would not fit in shared memory.
+const LONGEST_SIDE: u32 = 256;
 
 /// One shape with one set of types.
 #[derive(Clone, Copy, PartialEq, Eq)]
