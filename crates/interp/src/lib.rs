@@ -84,6 +84,6 @@ impl Pipeline for Loaded {
                 groups.try_for_each(|index| machine.run_workgroup(index, &mut ()))
             })
         };
-        Timing::of(|| self.workers.run(dispatch.group_count(), control, start_thread))
+        Timing::of(|| self.workers.run(dispatch.group_count(), 0, control, start_thread))
     }
 }

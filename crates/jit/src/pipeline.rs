@@ -19,6 +19,8 @@ use crate::variant::Assumptions;
 
 /// Work of less than this is done before sleeping threads would have started on it.
 const BRIEF: Duration = Duration::from_micros(50);
+/// To start a range and to time it then costs about a hundredth.
+const SHORTEST_RANGE: Duration = Duration::from_micros(15);
 /// The time of a briefer range is mostly that of a cold start, and says little of the rest.
 const SAMPLE: Duration = Duration::from_micros(500);
 
@@ -136,7 +138,9 @@ impl Pipeline for JitPipeline {
         let worker = move |rest: Range<u64>| {
             self.run_groups(variant, launch, done + rest.start..done + rest.end)
         };
-        let rest = Timing::of(|| self.engine.workers.run(count - done, control, || Ok(worker)))?;
+        let brief = SHORTEST_RANGE.as_nanos() as u64 / self.group_nanoseconds.load(Relaxed).max(1);
+        let rest =
+            Timing::of(|| self.engine.workers.run(count - done, brief, control, || Ok(worker)))?;
         Ok(Timing { wall: here + rest.wall, cpu: here + rest.cpu })
     }
 }

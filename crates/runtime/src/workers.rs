@@ -13,6 +13,7 @@ use crate::{Control, stack};
 const THREAD_LIMIT: usize = 1024;
 /// Enough batches of workgroups that uneven ones even out, and that progress is smooth.
 const CLAIMS_PER_THREAD: u64 = 64;
+const FEWEST_CLAIMS: u64 = 4;
 /// Bounds the time between two looks at the cancellation flag.
 const LONGEST_CLAIM: u64 = 1024;
 
@@ -51,13 +52,17 @@ impl Workers {
 
     /// Runs workgroups `0..count`. Each thread that gets any calls `start` once, and passes ranges
     /// to what that returns. They are handed out in order, so a workgroup may wait for an earlier one.
+    /// `brief` of them take too little time to be worth a range of their own.
     pub fn run<Worker: FnMut(Range<u64>) -> Result<()>>(
         &self,
         count: u64,
+        brief: u64,
         control: &Control,
         start: impl Fn() -> Result<Worker> + Sync,
     ) -> Result<()> {
-        let step = (count / (self.count() as u64 * CLAIMS_PER_THREAD)).clamp(1, LONGEST_CLAIM);
+        let [fine, coarse] =
+            [CLAIMS_PER_THREAD, FEWEST_CLAIMS].map(|claims| count / (self.count() as u64 * claims));
+        let step = brief.clamp(fine, coarse).clamp(1, LONGEST_CLAIM);
         let next = AtomicU64::new(0);
         let claim = || Some(next.fetch_add(step, Relaxed)).filter(|&first| first < count);
         let work = || {

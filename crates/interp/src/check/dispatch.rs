@@ -88,7 +88,7 @@ impl Checked {
         let pass = Pass { checked: self, launch, threads, end, watchers };
         match threads {
             1 => workers.install(|| pass.run(0..count))?,
-            _ => workers.run(count, launch.control, || Ok(|groups| pass.run(groups)))?,
+            _ => workers.run(count, 0, launch.control, || Ok(|groups| pass.run(groups)))?,
         }
         let end = pass.end.into_inner();
         if end == 0 && threads > 1 {

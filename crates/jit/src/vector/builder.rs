@@ -154,6 +154,9 @@ impl Builder {
         if op == Op::Select {
             return self.known_value(operands[0]).map(|condition| operands[2 - condition as usize]);
         }
+        if let Some(folded) = self.fold_fields(op, operands, ty.scalar) {
+            return Some(folded);
+        }
         let &[a, b] = operands else { return None };
         match (op, self.known_value(b)?) {
             (Op::IAdd | Op::ISub | Op::BitwiseOr | Op::LogicalOr | Op::ShiftRightLogical, 0) => {

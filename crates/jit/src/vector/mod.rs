@@ -7,6 +7,7 @@
 mod batches;
 mod broadcasts;
 mod builder;
+mod fields;
 mod lanes;
 mod prune;
 

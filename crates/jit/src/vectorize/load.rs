@@ -9,15 +9,28 @@ use spirula_ir::{Op, Scalar};
 
 use super::Vectorizer;
 use super::address::Addresses;
+use super::cover::Cover;
 use super::group::{Access, LONGEST_ROW};
 use super::plan::{Plan, Spot};
 use crate::abi::{self, Frame};
 use crate::vector::{Form, Node, Type};
 
-/// Wide loads that between them hold some spots.
-struct Cover {
-    lanes: usize,
-    starts: Vec<Spot>,
+/// What each lane loads: scalars of one type, of which small ones share words.
+#[derive(Clone, Copy)]
+struct Row {
+    ty: Type,
+    members: usize,
+    in_word: usize,
+}
+
+impl Row {
+    fn word(self) -> Scalar {
+        Scalar::Int((self.ty.scalar.bits() as usize * self.in_word) as u8)
+    }
+
+    fn shift(self, member: usize) -> u64 {
+        (member % self.in_word) as u64 * u64::from(self.ty.scalar.bits())
+    }
 }
 
 impl Vectorizer<'_> {
@@ -49,29 +62,62 @@ impl Vectorizer<'_> {
     fn load_members(&mut self, access: &Access) -> Vec<Node> {
         let lanes = self.held_lanes(access.values[0]);
         let ty = Type { scalar: self.facts.scalar_of(access.values[0]), lanes }.stored();
-        let gather_each = |this: &mut Self| {
-            let members = access.members.iter().map(|member| {
-                let addresses =
-                    this.addresses(&access.pointer, member, access.bytes, access.is_inside, lanes);
-                this.gather(addresses, ty)
-            });
-            members.collect()
-        };
-        if lanes == 1 && !access.is_inside {
-            return gather_each(self);
-        }
-        let Some(plan) = self.plan(access) else { return gather_each(self) };
+        let plan = (lanes > 1 || access.is_inside).then(|| self.plan(access)).flatten();
+        let Some(plan) = plan else { return self.gather_members(access, ty) };
         let plan = self.through_copy(access, &plan).unwrap_or(plan);
-        let (members, spots) = (access.members.len(), &plan.spots[..lanes]);
-        let load_all = |this: &mut Self| this.load_planned(&plan, members, ty);
+        let members = access.members.len();
+        let row = Row { ty, members, in_word: (4 / ty.scalar.bytes() as usize).clamp(1, members) };
+        let loaded = self.load_words(access, &plan, row);
+        let (words, widened) = loaded.split_at(members / row.in_word);
+        let member = |member: usize| {
+            let low =
+                self.b.op(Op::ShiftRightLogical, words[member / row.in_word], row.shift(member));
+            self.b.convert(Op::UConvert, low, ty.scalar)
+        };
+        (0..members).map(member).chain(widened.iter().copied()).collect()
+    }
+
+    fn gather_members(&mut self, access: &Access, ty: Type) -> Vec<Node> {
+        let members = access.members.iter().map(|member| {
+            let addresses =
+                self.addresses(&access.pointer, member, access.bytes, access.is_inside, ty.lanes);
+            self.gather(addresses, ty)
+        });
+        members.collect()
+    }
+
+    fn join_words(&mut self, members: &[Node], row: Row) -> Vec<Node> {
+        let join = |parts: &[Node]| {
+            let zero = self.b.constant(row.ty.of(row.word()), 0);
+            parts.iter().enumerate().fold(zero, |word, (index, &part)| {
+                let wide = self.b.convert(Op::UConvert, part, row.word());
+                let placed = self.b.op(Op::IMul, wide, 1 << row.shift(index));
+                self.b.op(Op::BitwiseOr, word, placed)
+            })
+        };
+        members.chunks(row.in_word).map(join).collect()
+    }
+
+    /// The row's words, and after those any `f32`s. They are split only where the two ways meet again.
+    fn load_words(&mut self, access: &Access, plan: &Plan, row: Row) -> Vec<Node> {
+        let (Row { ty, members, .. }, spots) = (row, &plan.spots[..row.ty.lanes]);
+        let load_all = |this: &mut Self| this.load_planned(plan, row);
+        let gather_each = |this: &mut Self| {
+            let members = this.gather_members(access, ty);
+            this.join_words(&members, row)
+        };
         let are_halves = access.values.iter().all(|&it| self.facts.scalar_of(it) == Scalar::F16);
-        if are_halves && distinct(spots.iter().copied()).len() < lanes {
+        if are_halves && distinct(spots.iter().copied()).len() < ty.lanes {
             let load_both = |this: &mut Self| {
-                [load_all(this), this.load_widened(&plan, spots, members)].concat()
+                [load_all(this), this.load_widened(plan, spots, members)].concat()
             };
             return self.either(plan.holds, load_both, |this| {
-                let halves: Vec<Node> = gather_each(this);
-                [halves.clone(), halves.iter().map(|&it| this.widen_halves(it)).collect()].concat()
+                let halves = this.gather_members(access, ty);
+                [
+                    this.join_words(&halves, row),
+                    halves.iter().map(|&it| this.widen_halves(it)).collect(),
+                ]
+                .concat()
             });
         }
         if !plan.is_run || !self.target.masks(access.bytes) {
@@ -118,10 +164,9 @@ impl Vectorizer<'_> {
     }
 
     /// Small scalars are moved as whole words, and a wide batch one register at a time.
-    fn load_planned(&mut self, plan: &Plan, members: usize, ty: Type) -> Vec<Node> {
+    fn load_planned(&mut self, plan: &Plan, row: Row) -> Vec<Node> {
+        let (Row { ty, members, in_word }, word) = (row, row.word());
         let bytes = ty.scalar.bytes() as usize;
-        let in_word = (4 / bytes).clamp(1, members);
-        let word = Scalar::Int((8 * bytes * in_word) as u8);
         let (spots, words) = (&plan.spots[..ty.lanes], members / in_word);
         let (period, folds) = folding(spots, members * bytes, LONGEST_ROW / words);
         let lanes = period.min(self.target.vector_bytes() / word.bytes().min(4) as usize);
@@ -134,14 +179,9 @@ impl Vectorizer<'_> {
                 parts.extend(rows.iter().map(|row| row[fold * words..][..words].to_vec()));
             }
         }
-        let member = |member: usize| {
-            let words: Vec<Node> = parts.iter().map(|part| part[member / in_word]).collect();
-            let words = self.b.concatenate(&words);
-            let low =
-                self.b.op(Op::ShiftRightLogical, words, (member % in_word * bytes * 8) as u64);
-            self.b.convert(Op::UConvert, low, ty.scalar)
-        };
-        (0..members).map(member).collect()
+        let whole =
+            |word: usize| self.b.concatenate(&Vec::from_iter(parts.iter().map(|part| part[word])));
+        (0..words).map(whole).collect()
     }
 
     /// Where lanes share their `f16`s, it is less work to convert those and then spread them.
@@ -206,7 +246,7 @@ impl Vectorizer<'_> {
             chunks = chunks.chunks(joined).map(join).collect();
         }
         let member = |member: usize| -> Vec<_> {
-            let found = spots.iter().map(|spot| cover.find(spot.after(member * bytes), bytes));
+            let found = spots.iter().map(|spot| cover.find(spot.after(member * bytes)));
             found.map(|(load, lane)| (load / joined, load % joined * cover.lanes + lane)).collect()
         };
         (0..members).map(|index| self.b.pick(&chunks, &member(index))).collect()
@@ -248,38 +288,4 @@ fn distinct(spots: impl Iterator<Item = Spot>) -> Vec<Spot> {
     spots.sort_unstable();
     spots.dedup();
     spots
-}
-
-impl Cover {
-    /// The fewest loads of one width, up to `widest` lanes, that hold the sorted `spots`.
-    fn cheapest(spots: &[Spot], bytes: usize, widest: usize) -> Self {
-        let covers =
-            (0..=widest.ilog2()).filter_map(|power| Self::of_width(spots, bytes, 1 << power));
-        covers.min_by_key(|cover| cover.starts.len()).expect("scalars cover anything")
-    }
-
-    /// No load reaches outside the spots of its origin, since only that span is checked.
-    fn of_width(spots: &[Spot], bytes: usize, lanes: usize) -> Option<Self> {
-        let mut cover = Self { lanes, starts: Vec::new() };
-        for class in spots.chunk_by(|a, b| a.origin == b.origin) {
-            let latest = class[class.len() - 1].offset - ((lanes - 1) * bytes) as i64;
-            let in_step = class.iter().all(|spot| (spot.offset - latest) % bytes as i64 == 0);
-            if lanes > 1 && (latest < class[0].offset || !in_step) {
-                return None;
-            }
-            for &spot in class {
-                if cover.starts.last().is_none_or(|start| start.after((lanes - 1) * bytes) < spot) {
-                    cover.starts.push(Spot { offset: spot.offset.min(latest), ..spot });
-                }
-            }
-        }
-        Some(cover)
-    }
-
-    /// The load that holds `spot`, and its lane there.
-    fn find(&self, spot: Spot, bytes: usize) -> (usize, usize) {
-        let load =
-            self.starts.partition_point(|start| start.after((self.lanes - 1) * bytes) < spot);
-        (load, (spot.offset - self.starts[load].offset) as usize / bytes)
-    }
 }

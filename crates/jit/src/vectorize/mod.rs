@@ -7,6 +7,7 @@ mod address;
 mod arithmetic;
 mod atomic;
 mod control;
+mod cover;
 mod dot;
 mod exchange;
 mod group;
