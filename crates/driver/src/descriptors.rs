@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::vk::DescriptorType;
 use parking_lot::RwLock;
 use spirula_base::{Error, Result};
+use spirula_runtime::ELEMENT_LIMIT;
 
 use crate::memory::Span;
 
@@ -136,6 +137,11 @@ impl Set {
     pub fn write(&self, binding: u32, element: u32, update: Update) -> Result<()> {
         let contents = &mut *self.contents.write();
         match update {
+            Update::Descriptors(new) if element as usize + new.len() > ELEMENT_LIMIT as usize => {
+                return Err(Error::unsupported(format!(
+                    "binding {binding} is updated past the limit of {ELEMENT_LIMIT} descriptors in an array"
+                )));
+            }
             Update::Descriptors(new) => {
                 let range = self.range(contents, binding, element, new.len(), false)?;
                 contents.descriptors[range].iter_mut().zip(new).for_each(|(old, new)| *old = new);
@@ -179,22 +185,25 @@ impl Set {
 }
 
 impl BoundSet {
-    /// Shows `visit` up to `most` elements of a binding.
-    pub fn visit(&self, binding: u32, most: usize, mut visit: impl FnMut(u32, Found)) {
+    /// Shows `visit` up to `most` elements of a binding, and gives whether the set has that.
+    pub fn visit(&self, binding: u32, most: usize, mut visit: impl FnMut(u32, Found)) -> bool {
         let Some(Binding { declared, first, first_dynamic }) = self.set.layout.binding(binding)
         else {
-            return;
+            return false;
         };
         let (contents, count) = (self.set.contents.read(), declared.count as usize);
         if declared.is_inline() {
             let rest = &contents.inline[*first..];
-            return visit(0, Found::Inline(&rest[..count.min(rest.len())]));
+            visit(0, Found::Inline(&rest[..count.min(rest.len())]));
+            return true;
         }
-        for (element, descriptor) in
-            contents.descriptors[*first..].iter().take(count.min(most)).enumerate()
-        {
+        let descriptors = contents.descriptors[*first..].iter().take(count.min(most));
+        for (element, descriptor) in descriptors.enumerate() {
             let offset = first_dynamic.and_then(|first| self.dynamic_offsets.get(first + element));
             let found = match descriptor {
+                Descriptor::Span(span) if declared.may_be_unset && span.resource.is_homeless() => {
+                    Found::Nothing
+                }
                 Descriptor::Span(span) => {
                     Found::Span(span.moved(offset.map_or(0, |&it| it.into())).clamped())
                 }
@@ -203,5 +212,6 @@ impl BoundSet {
             };
             visit(element as u32, found);
         }
+        true
     }
 }

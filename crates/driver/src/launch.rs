@@ -5,7 +5,10 @@ use std::ops::Range;
 use rangemap::RangeSet;
 use spirula_base::{Error, Result};
 use spirula_ir::Descriptor;
-use spirula_runtime::{Address, Binding, Dispatch, Footprint, Interface, Memory, Touch, View};
+use spirula_job::Slot;
+use spirula_runtime::{
+    Address, Binding, Dispatch, ELEMENT_LIMIT, Footprint, Interface, Memory, Touch, View,
+};
 use spirula_spirv::StorageClass;
 
 use crate::command;
@@ -13,9 +16,6 @@ use crate::descriptors::Found;
 use crate::hazard::{Access, Route};
 use crate::memory::{ALIGNMENT, Extent, Heap, Span};
 use crate::order::Use;
-
-/// The most that the engines take in one array.
-const MOST_ELEMENTS: u32 = 1 << 16;
 
 pub struct Launch<'a> {
     interface: &'a Interface,
@@ -60,43 +60,54 @@ impl<'a> Launch<'a> {
     }
 
     fn bind(&mut self, binding: &'a Binding) {
-        let (descriptor, is_shape) = (binding.descriptor, binding.descriptor.is_shape());
-        let Descriptor { set, binding: number } =
-            if is_shape { descriptor.shape() } else { descriptor };
-        let (mut end, mut may_be_unset, mut fault) = (0, false, None);
-        let recorded = self.recorded;
-        let visit = |element, found: Found| {
-            match found {
-                Found::Span(span) if is_shape => {
-                    let sizes =
-                        span.resource.shape.iter().flatten().flat_map(|size| size.to_ne_bytes());
-                    self.add_extra(descriptor, element, sizes);
-                }
-                Found::Span(span) => match span.extent() {
-                    Ok(extent) => {
-                        self.bound.push(Bound { binding, element, span, extent, window: 0 })
-                    }
-                    Err(error) => return fault = Some(error),
-                },
-                Found::Inline(bytes) => self.add_extra(descriptor, element, bytes.iter().copied()),
-                Found::Nothing => return may_be_unset = true,
-                Found::Unset => return,
+        let (descriptor, count) = (binding.descriptor, self.interface.count_at(binding.descriptor));
+        let Descriptor { set, binding: number } = descriptor.shaped().unwrap_or(descriptor);
+        let (mut first, mut end, mut fault) = (None, 0, None);
+        let set = self.recorded.sets.get(set as usize).and_then(Option::as_ref);
+        let is_in_layout = set.is_some_and(|set| {
+            set.visit(number, count.unwrap_or(ELEMENT_LIMIT) as usize, |element, found| match self
+                .add(binding, element, found)
+            {
+                Ok(true) => (first, end) = (first.or(Some(element)), element + 1),
+                Ok(false) => {}
+                Err(error) => _ = fault.get_or_insert(error),
+            })
+        });
+        let missing = (!is_in_layout)
+            .then(|| Error::usage(format!("{descriptor} is used, but no bound set has it")));
+        let fault = missing.or(fault).filter(|_| descriptor.shaped().is_none());
+        self.faults.extend(fault.map(|fault| fault.at(binding.place.clone())));
+        // The engines need a first element, and the JIT compiles again for each length of an open array.
+        if first != Some(0) {
+            self.add_extra(descriptor, 0, []);
+        }
+        if count.is_none() && end > 0 && !end.is_power_of_two() {
+            self.add_extra(descriptor, end.next_power_of_two() - 1, []);
+        }
+    }
+
+    /// Gives whether there was anything to add.
+    fn add(&mut self, binding: &'a Binding, element: u32, found: Found) -> Result<bool> {
+        let descriptor = binding.descriptor;
+        match found {
+            Found::Span(span) if descriptor.shaped().is_some() => {
+                let sizes =
+                    span.resource.shape.iter().flatten().flat_map(|size| size.to_ne_bytes());
+                self.add_extra(descriptor, element, sizes);
             }
-            end = element + 1;
-        };
-        if let Some(Some(set)) = recorded.sets.get(set as usize) {
-            set.visit(number, binding.count.unwrap_or(MOST_ELEMENTS) as usize, visit);
+            Found::Span(span) => {
+                self.bound.push(Bound { binding, element, extent: span.extent()?, span, window: 0 })
+            }
+            Found::Inline(bytes) => self.add_extra(descriptor, element, bytes.iter().copied()),
+            Found::Nothing => return Ok(false),
+            Found::Unset => {
+                return Err(Error::usage(format!(
+                    "{} was never written",
+                    Slot { descriptor, element }
+                )));
+            }
         }
-        if end == 0 && !may_be_unset && !is_shape {
-            let unbound =
-                || Error::usage(format!("{descriptor} is used, but nothing is bound to it"));
-            self.faults.push(fault.unwrap_or_else(unbound).at(binding.place.clone()));
-        }
-        // The engines need an element, and the JIT compiles again for each length of an open array.
-        let length = if binding.count.is_some() { end.max(1) } else { end.next_power_of_two() };
-        if length > end {
-            self.add_extra(descriptor, length - 1, []);
-        }
+        Ok(true)
     }
 
     fn add_extra(

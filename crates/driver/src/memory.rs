@@ -161,6 +161,10 @@ impl Resource {
         Ok((allocation.upgrade().ok_or_else(|| fail("its memory has been freed"))?, *offset))
     }
 
+    pub fn is_homeless(&self) -> bool {
+        self.home.get().is_none_or(|(allocation, _)| allocation.strong_count() == 0)
+    }
+
     pub fn address(&self) -> Result<u64> {
         let (allocation, offset) = self.home()?;
         allocation.is_addressed.store(true, Relaxed);

@@ -16,12 +16,14 @@ use spirula_spirv::{Capability, ValidateOptions};
 
 use crate::gpu::Gpu;
 
+type Hash = [u8; 32];
+
 pub struct ShaderModule {
     pub bytes: Vec<u8>,
     pub name: Mutex<Option<String>>,
     /// What findings call it. It is made from its hash, and so the same in every run.
     pub file: String,
-    hash: [u8; 32],
+    hash: Hash,
     /// It is read only if a pipeline needs it, since it may be for graphics.
     kernel: OnceLock<Result<Arc<Kernel>>>,
 }
@@ -37,7 +39,7 @@ pub struct Request {
 
 /// It serves only this process. Between processes, the JIT has its own.
 #[derive(Default)]
-pub struct PipelineCache(Mutex<FxHashMap<([u8; 32], Request), Arc<Code>>>);
+pub struct PipelineCache(Mutex<FxHashMap<(Hash, Request), Arc<Code>>>);
 
 /// What the pipelines of one module and one request share.
 pub struct Code {
@@ -63,7 +65,7 @@ pub struct Pipeline {
 
 impl ShaderModule {
     pub fn new(bytes: &[u8]) -> Self {
-        let hash: [u8; 32] = Sha256::digest(bytes).into();
+        let hash: Hash = Sha256::digest(bytes).into();
         let file = format!(
             "module-{:012x}.spv",
             hash[..6].iter().fold(0, |all, &byte| all << 8 | u64::from(byte))

@@ -125,7 +125,8 @@ impl Schedule {
         if is_done() {
             return Ok((state, true));
         }
-        (state.waiters, state.was_polled) = (state.waiters + 1, state.is_running);
+        state.waiters += 1;
+        state.was_polled = state.is_running;
         self.demand.notify_all();
         let is_pending = |it: &mut State| !it.is_lost && !is_done() && (it.is_running || !spins);
         match Instant::now().checked_add(if spins { NAP } else { timeout }) {

@@ -58,12 +58,12 @@ impl Signal {
 
     /// To set an event that is set already does nothing.
     pub fn plan(&self, value: u64, origin: Origin) {
-        let planned = &mut self.state.lock().planned;
+        let State { planned, value: published, .. } = &mut *self.state.lock();
         let at = planned.partition_point(|&(other, _)| other < value);
         if planned.get(at).is_none_or(|&(other, _)| other != value) {
             planned.insert(at, (value, origin));
         }
-        if planned.len() > REMEMBERED {
+        while planned.len() > REMEMBERED && planned[1].0 <= *published {
             planned.pop_front();
         }
     }

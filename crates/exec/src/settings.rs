@@ -11,7 +11,7 @@ use regex_lite::Regex;
 use spirula_base::{Error, Result};
 use spirula_ir::Program;
 use spirula_job::find_profile;
-use spirula_runtime::Profile;
+use spirula_runtime::{Profile, Workers};
 
 /// One for each field of [`Settings`]. An empty one is as good as none.
 pub mod variable {
@@ -32,6 +32,7 @@ pub mod variable {
 pub struct Settings {
     /// With the chosen subgroup size.
     pub profile: Profile,
+    pub has_subgroup_size: bool,
     pub threads: Option<NonZeroUsize>,
     pub checks: bool,
     pub max_steps: Option<u64>,
@@ -72,9 +73,12 @@ impl Settings {
                 .filter(|all| !all.contains(&size))
                 .for_each(|all| all.push(size));
         }
+        let threads: Option<NonZeroUsize> = parsed(variable::THREADS, given)?;
+        Workers::check_count(threads.map_or(1, NonZeroUsize::get))?;
         Ok(Self {
             profile,
-            threads: parsed(variable::THREADS, given)?,
+            has_subgroup_size: given(variable::SUBGROUP_SIZE).is_some(),
+            threads,
             checks: is_set(variable::CHECK),
             max_steps: parsed(variable::MAX_STEPS, given)?,
             only: parsed(variable::ONLY, given)?,

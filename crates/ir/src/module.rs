@@ -132,8 +132,9 @@ impl Descriptor {
         Self { set: self.set ^ Self::SHAPES, ..self }
     }
 
-    pub fn is_shape(self) -> bool {
-        self.set >= Self::SHAPES
+    /// The tensor whose [shape](Self::shape) this is, if it is one.
+    pub fn shaped(self) -> Option<Self> {
+        (self.set >= Self::SHAPES).then(|| self.shape())
     }
 }
 

@@ -47,14 +47,14 @@ impl<'a> Capture<'a> {
     }
 
     /// To be called afterwards. `addressed` are the buffers that have to stay where they are, since the
-    /// kernel follows pointers into them. The job requires a subgroup size if the pipeline did, or if
+    /// kernel follows pointers into them. The job states its subgroup size if someone chose that, or if
     /// it would otherwise get another.
     pub fn save(
         &self,
         folder: &Path,
         comment: &str,
         addressed: &[Address],
-        requires_size: bool,
+        is_size_chosen: bool,
     ) -> Result<()> {
         let Dispatch { groups, base, push, buffers, views } = self.dispatch;
         let kernel = self.kernel.flat_module()?.to_bytes();
@@ -67,13 +67,13 @@ impl<'a> Capture<'a> {
         let size = self
             .choices
             .subgroup_size
-            .filter(|&it| requires_size || it != Program::DEFAULT_SUBGROUP_SIZE);
+            .filter(|&it| is_size_chosen || it != Program::DEFAULT_SUBGROUP_SIZE);
         size.into_iter().for_each(|size| out.key("subgroup_size", size));
         out.push(push, &self.reflection, |_| None);
         out.constants(&self.choices.constants);
         let (tensors, plain): (Vec<_>, Vec<_>) = views
             .iter()
-            .filter(|view| !view.descriptor.is_shape())
+            .filter(|view| view.descriptor.shaped().is_none())
             .partition(|view| self.shape_of(view).is_some());
         for (index, &(address, _)) in buffers.iter().enumerate() {
             let own = Vec::from_iter(plain.iter().copied().filter(|view| view.buffer == index));

@@ -39,7 +39,7 @@ pub struct Bound<'a> {
 pub type Elements<'a> = SmallVec<[Memory<'a>; 1]>;
 
 /// The most descriptors in one array.
-const ELEMENT_LIMIT: u32 = 1 << 16;
+pub const ELEMENT_LIMIT: u32 = 1 << 16;
 
 impl Interface {
     /// The interface of a specialized module that holds only the globals that it uses.
@@ -89,6 +89,12 @@ impl Interface {
         Ok(interface)
     }
 
+    /// The most elements that any variable at a descriptor has, or `None` if the dispatch decides.
+    pub fn count_at(&self, descriptor: Descriptor) -> Option<u32> {
+        let mut aliases = self.bindings.iter().filter(|binding| binding.descriptor == descriptor);
+        aliases.try_fold(0, |most, binding| Some(binding.count?.max(most)))
+    }
+
     pub fn bind<'a>(&self, dispatch: &Dispatch<'a>) -> Result<Bound<'a>> {
         if i64::try_from(dispatch.group_count()).is_err() {
             return Err(Error::usage(format!(
@@ -103,8 +109,11 @@ impl Interface {
             )));
         }
         self.check_push(dispatch.push.len() as u64)?;
-        let bindings =
-            self.bindings.iter().map(|binding| binding.bind(dispatch)).collect::<Result<_>>()?;
+        let bindings = self
+            .bindings
+            .iter()
+            .map(|binding| binding.bind(dispatch, self))
+            .collect::<Result<_>>()?;
         let last =
             dispatch.buffers.iter().map(|(address, _)| address.allocation()).max().unwrap_or(0);
         let mut allocations: SmallVec<_> = smallvec![Memory::EMPTY; last + 1];
@@ -129,7 +138,7 @@ impl Interface {
 }
 
 impl Binding {
-    fn bind<'a>(&self, dispatch: &Dispatch<'a>) -> Result<Elements<'a>> {
+    fn bind<'a>(&self, dispatch: &Dispatch<'a>, interface: &Interface) -> Result<Elements<'a>> {
         let fail = |problem: String| {
             let name = self.name.as_ref().map(|name| format!(" (`{name}`)")).unwrap_or_default();
             Error::usage(format!("{}{name} {problem}", self.descriptor)).at(self.place.clone())
@@ -138,6 +147,11 @@ impl Binding {
         for view in dispatch.views.iter().filter(|view| view.descriptor == self.descriptor) {
             let (element, count) = (view.element as usize, self.count.unwrap_or(ELEMENT_LIMIT));
             if view.element >= count {
+                // Another variable at this descriptor may be a longer array.
+                let count = interface.count_at(self.descriptor).unwrap_or(ELEMENT_LIMIT);
+                if view.element < count {
+                    continue;
+                }
                 return Err(fail(format!(
                     "has no element {element}: its last is {}",
                     count.saturating_sub(1)

@@ -24,7 +24,7 @@ pub use dispatch::{Address, Dispatch, View};
 pub use engine::{Engine, Kernel, Pipeline, Timing};
 pub use finding::{Finding, FindingKind, Invocation, Severity};
 pub use footprint::{Footprint, Touch, TouchKind};
-pub use interface::{Binding, Bound, Interface};
+pub use interface::{Binding, Bound, ELEMENT_LIMIT, Interface};
 pub use memory::{Memory, SharedBytes, SharedWords};
 pub use profile::Profile;
 pub use stack::{on_deep_stack, spawn_deep};

@@ -20,15 +20,20 @@ const LONGEST_CLAIM: u64 = 1024;
 pub struct Workers(ThreadPool);
 
 impl Workers {
-    /// Starts this many threads, or one for each core.
-    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
-        let threads =
-            threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    pub fn check_count(threads: usize) -> Result<()> {
         if threads > THREAD_LIMIT {
             return Err(Error::usage(format!(
                 "{threads} threads are past the limit of {THREAD_LIMIT}"
             )));
         }
+        Ok(())
+    }
+
+    /// Starts this many threads, or one for each core.
+    pub fn new(threads: Option<NonZeroUsize>) -> Result<Self> {
+        let threads =
+            threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        Self::check_count(threads)?;
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(stack::BYTES);
         pool.start_handler(|_| stack::mark_as_deep())
             .build()

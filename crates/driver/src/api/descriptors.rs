@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Type};
 use spirula_base::{Error, Result};
+use spirula_runtime::ELEMENT_LIMIT;
 
 use super::commands::CommandBuffer;
 use super::device::Device;
@@ -84,7 +85,7 @@ pub unsafe fn layout_support(
     let all = declared(info);
     let is_variable = all.iter().flatten().any(|it| it.has_variable_count);
     answer(chain, vk::DescriptorSetLayoutSupport::default().supported(all.is_ok()));
-    let most = if is_variable { MANY_DESCRIPTORS } else { 0 };
+    let most = if is_variable { ELEMENT_LIMIT } else { 0 };
     answer(
         chain,
         vk::DescriptorSetVariableDescriptorCountLayoutSupport::default()

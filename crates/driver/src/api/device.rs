@@ -1,6 +1,7 @@
 //! Logical devices, and the private data that they keep for the program.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -11,9 +12,11 @@ use super::floats::with_default_modes;
 use super::guard::Caller;
 use super::handle::{Handle, LoaderSlot, Out};
 use super::instance::Physical;
+use super::pointers::{list, string};
 use super::queues::Queue;
 use super::{Allocator, Outcome, features, refuse};
 use crate::gpu::Gpu;
+use crate::identity::registry::{CORE_COMMANDS, EXTENSIONS};
 use crate::order::QUEUES;
 
 #[repr(C)]
@@ -21,8 +24,10 @@ pub struct Device {
     loader: LoaderSlot,
     pub gpu: Arc<Gpu>,
     pub queues: [Arc<Queue>; QUEUES],
+    /// Those that the program enabled.
+    extensions: Vec<String>,
     pub private_data: PrivateData,
-    pub pipelines_made: std::sync::atomic::AtomicU64,
+    pub pipelines_made: AtomicU64,
 }
 
 /// By object, and then by slot.
@@ -38,6 +43,14 @@ impl Caller for &Device {
 }
 
 impl Device {
+    /// Whether a command is of the core, of an extension that is enabled, or of the instance's one that has any.
+    pub fn has_command(&self, name: &str) -> bool {
+        let enabled = EXTENSIONS.iter().filter(|row| self.extensions.iter().any(|it| it == row.0));
+        let mut commands =
+            enabled.map(|row| row.3).chain([CORE_COMMANDS]).flat_map(|all| all.split(' '));
+        commands.any(|it| it == name) || name.contains("DebugUtils")
+    }
+
     pub fn hand_out<T>(&self, object: impl Into<Arc<T>>, made: Out<Handle<T>>) -> Outcome {
         self.private_data.forget(made.write(Handle::owning(object.into())).raw());
         Ok(())
@@ -62,8 +75,12 @@ pub unsafe fn create(
     let gpu =
         Arc::new(gpu.map_err(refuse("create a device", vk::Result::ERROR_INITIALIZATION_FAILED))?);
     let queues = std::array::from_fn(|index| Queue::new(gpu.clone(), index).into());
+    let names = list(info.pp_enabled_extension_names, info.enabled_extension_count);
+    let extensions = names.iter().filter_map(|&name| string(name)).collect();
     let (loader, private_data, pipelines_made) = Default::default();
-    made.write(Handle::owning(Device { loader, gpu, queues, private_data, pipelines_made }.into()));
+    made.write(Handle::owning(
+        Device { loader, gpu, queues, extensions, private_data, pipelines_made }.into(),
+    ));
     Ok(())
 }
 

@@ -77,7 +77,8 @@ pub fn fence_status(device: &Device, fence: Handle<Signal>) -> Outcome {
 }
 
 pub fn event_status(device: &Device, event: Handle<Signal>) -> Outcome {
-    wait(device, &[(&event, 1)], true, 0, vk::Result::EVENT_RESET).and(Err(vk::Result::EVENT_SET))
+    let is_set = device.gpu.schedule.wait_for(&[(&event, 1)], true, Duration::ZERO)?;
+    Err(if is_set { vk::Result::EVENT_SET } else { vk::Result::EVENT_RESET })
 }
 
 pub unsafe fn wait_for_fences(

@@ -235,11 +235,10 @@ unsafe fn look_up(
     tables.iter().find_map(|table| names.into_iter().flatten().find_map(table))
 }
 
-unsafe fn device_function(_: *const c_void, name: *const c_char) -> PFN_vkVoidFunction {
-    look_up(name, &[of_device]).or_else(|| {
-        look_up(name, &[of_the_rest])
-            .filter(|_| look_up(name, &[of_instance, of_physical_device]).is_none())
-    })
+unsafe fn device_function(device: &Device, name: *const c_char) -> PFN_vkVoidFunction {
+    let is_own = device.has_command(&pointers::string(name)?)
+        && look_up(name, &[of_instance, of_physical_device]).is_none();
+    look_up(name, &[of_device, of_the_rest]).filter(|_| is_own)
 }
 
 unsafe fn negotiate(version: *mut u32) -> Outcome {

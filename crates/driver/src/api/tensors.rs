@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ash::vk::{self, AccessFlags2, Format, FormatFeatureFlags2, PipelineStageFlags2};
 use spirula_base::{Error, Result};
 use spirula_ir::limits;
-use spirula_runtime::Memory;
+use spirula_runtime::{ELEMENT_LIMIT, Memory};
 
 use super::commands::CommandBuffer;
 use super::device::Device;
@@ -15,7 +15,6 @@ use super::memory::{answer_requirements, create_resource};
 use super::pointers::{answer, list, structures};
 use super::{Allocator, Outcome, refuse};
 use crate::identity::Identity;
-use crate::identity::limits::MANY_DESCRIPTORS;
 use crate::memory::Resource;
 use crate::transfer::Transfer;
 
@@ -110,7 +109,7 @@ pub unsafe fn answer_properties(chain: *mut c_void) {
         size: Memory::LIMIT,
         elements_at_once: MOST_ELEMENTS_AT_ONCE,
         bytes_at_once: 8 * MOST_ELEMENTS_AT_ONCE,
-        descriptors: [MANY_DESCRIPTORS; 4],
+        descriptors: [ELEMENT_LIMIT; 4],
         indexes_natively: vk::FALSE,
         stages: vk::ShaderStageFlags::COMPUTE,
     };
@@ -124,7 +123,7 @@ pub unsafe fn answer_format(identity: Identity, format: Format, chain: *mut c_vo
         chain,
         FormatProperties {
             header: Default::default(),
-            tilings: [is_offered.then_some(all).unwrap_or_default(); 2],
+            tilings: [if is_offered { all } else { FormatFeatureFlags2::empty() }; 2],
         },
     );
 }

@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use ash::vk;
 use sha2::{Digest, Sha256};
 use spirula_ir::Program;
-use spirula_runtime::{Memory, Profile};
+use spirula_runtime::{ELEMENT_LIMIT, Memory, Profile};
 
 use super::Identity;
 use crate::memory::MOST_ALLOCATIONS;
@@ -58,7 +58,7 @@ impl Identity<'_> {
             own.max_per_stage_descriptor_uniform_buffers,
             own.max_per_stage_descriptor_storage_buffers,
         ]
-        .map(|most| most.unwrap_or(MANY_DESCRIPTORS));
+        .map(|most| most.unwrap_or(ELEMENT_LIMIT));
         vk::PhysicalDeviceLimits {
             max_uniform_buffer_range: limit!(max_uniform_buffer_range),
             max_storage_buffer_range: limit!(max_storage_buffer_range),

@@ -54,12 +54,12 @@ impl Identity<'_> {
 
     /// Each with its revision.
     pub fn extensions(self) -> impl Iterator<Item = (&'static str, u32)> {
-        let is_offered = move |&&(name, _, core): &&(&str, u32, Option<u8>)| {
+        let is_offered = move |&&(name, _, core, _): &&(&str, u32, Option<u8>, &str)| {
             !Profile::everything().has_extension(name)
                 || self.0.has_extension(name)
                 || core.is_some_and(|core| core <= self.0.vulkan.0)
         };
-        registry::EXTENSIONS.iter().filter(is_offered).map(|&(name, revision, _)| (name, revision))
+        registry::EXTENSIONS.iter().filter(is_offered).map(|&(name, revision, ..)| (name, revision))
     }
 
     pub fn has_extension(self, name: &str) -> bool {

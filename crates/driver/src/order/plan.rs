@@ -73,6 +73,8 @@ pub struct Planner {
 struct Queue {
     /// What a new command in each stage has to follow.
     before: [Past; Stage::COUNT],
+    /// What its signals so far follow, which every later one follows too.
+    signalled: Past,
     pending: VecDeque<Submitted>,
 }
 
@@ -126,8 +128,12 @@ impl Planner {
             self.command(queue, command, *number, *planned + 1)?;
             *planned += 1;
         }
+        let earlier = self.queues[queue].signalled;
         for (signal, value, stages) in &batch.signals {
-            signal.plan(*value, Origin { past: self.past(queue, *stages), is_flushed: true });
+            let mut past = self.past(queue, *stages);
+            past.join(&earlier);
+            self.queues[queue].signalled.join(&past);
+            signal.plan(*value, Origin { past, is_flushed: true });
             self.steps.push(Step::Publish(signal.clone(), *value));
         }
         Some(())

@@ -135,8 +135,9 @@ impl Run<'_> {
         let addressed = Vec::from_iter(
             footprint.iter().map(|touch| touch.buffer).filter(|_| code.uses_addresses),
         );
+        let is_size_chosen = code.requires_subgroup_size || self.gpu.settings.has_subgroup_size;
         self.gpu.reporter.capture(all, &stem, |folder| {
-            capture.save(folder, &comment, &addressed, code.requires_subgroup_size)
+            capture.save(folder, &comment, &addressed, is_size_chosen)
         })
     }
 }

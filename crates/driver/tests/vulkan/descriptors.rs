@@ -34,9 +34,9 @@ impl Probe {
     ) -> Self {
         let mut source =
             String::from("layout(push_constant) uniform Push { Pointer seen; uint one; };");
-        for (set, binding, kind, name) in blocks {
+        for (index, (set, binding, kind, name)) in blocks.iter().enumerate() {
             source += &format!(
-                "layout(set = {set}, binding = {binding}) {kind} B{set}_{binding} {{ uvec4 v; }} {name};"
+                "layout(set = {set}, binding = {binding}) {kind} B{index} {{ uvec4 v; }} {name};"
             );
         }
         let stores = values.iter().zip(0..).map(|(value, at)| format!("seen.at[{at}] = {value};"));
@@ -157,6 +157,18 @@ fn arrays_may_be_unsized_partly_bound_and_of_variable_count() {
     assert_eq!(Probe::new(&gpu, &[layout], &blocks, &values).look(&gpu, set), [7, 8, 9, 10]);
     let report = gpu.finish();
     assert!(report.findings.is_empty(), "{:?}", report.findings);
+}
+
+#[test]
+fn arrays_of_different_lengths_may_share_a_binding() {
+    let gpu = Gpu::new();
+    let (layout, set) = gpu.layout_and_set(&[(0, STORAGE, 4)]);
+    gpu.write(set, [0, 0], STORAGE, &cells(&gpu, [3, 4, 5, 6]));
+    let blocks = [(0, 0, "buffer", "a[1]"), (0, 0, "buffer", "b[4]")];
+    assert_eq!(
+        Probe::new(&gpu, &[layout], &blocks, &["a[0].v.x", "b[3].v.x"]).look(&gpu, set),
+        [3, 6]
+    );
 }
 
 #[test]

@@ -243,6 +243,7 @@ fn submissions_are_ordered_by_semaphores_barriers_and_the_hosts_waits() {
         Clean: STORE, Signal(ALL), Queue(1), Wait(COMPUTE), Do(LoadUniform, WHOLE);
         Clean: STORE, Signal(COMPUTE), Queue(1), Wait(TRANSFER), COPY_OUT;
         Unordered: STORE, Signal(TRANSFER), Queue(1), Wait(ALL), LOAD;
+        Clean: STORE, Signal(ALL), Queue(0), Signal(TRANSFER), Queue(1), Wait(ALL), LOAD;
         Unordered: STORE, Signal(ALL), Queue(1), LOAD;
         Unordered: Signal(ALL), Queue(0), STORE, Queue(1), Wait(ALL), LOAD;
         // A signal covers earlier submissions to its queue, and a wait covers later ones.

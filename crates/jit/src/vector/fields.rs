@@ -71,6 +71,9 @@ impl Builder {
     }
 
     fn cut(&mut self, Field { word, shift, mask }: Field) -> Node {
+        if mask == 0 {
+            return self.constant(self.type_of(word), 0);
+        }
         let (all, shifted) = (self.type_of(word).scalar.mask(), self.shifted(word, shift));
         if mask == moved(all, shift) & all {
             shifted

@@ -25,6 +25,7 @@ fn results(program: &Program) -> Vec<u32> {
     let mut buffer = Buffer::copy_of(&bytes).unwrap();
     let descriptor = Descriptor { set: 0, binding: 0 };
     let dispatch = Dispatch {
+        base: [0; 3],
         groups: [1; 3],
         push: 5u32.to_le_bytes().into(),
         buffers: vec![(Address::new(1 << 32).unwrap(), Memory::new(&mut buffer).unwrap())],

@@ -150,6 +150,7 @@ fn run(engine: &dyn Engine, code: &str, words: &mut [u32]) -> Result<()> {
     let choices = Specialization { local_size: Some([LANES as u32, 1, 1]), ..Default::default() };
     let address = 1u64 << 32;
     let dispatch = Dispatch {
+        base: [0; 3],
         groups: [1; 3],
         push: [address.to_le_bytes(); 2].concat(),
         buffers: vec![(Address::new(address)?, Memory::new(bytemuck::cast_slice_mut(words))?)],

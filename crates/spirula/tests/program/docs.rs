@@ -59,6 +59,22 @@ fn the_manual_is_true() {
     check_page("docs/spirv-tools.md");
 }
 
+/// The program and spirula both write, so their streams are one.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_worked_example_of_the_driver_is_true() {
+    let (page, folder) = (include_str!("../../../../docs/driver.md"), Folder::new());
+    let blocks = Vec::from_iter(page.split("```console\n$ spirula exec ").skip(1));
+    assert_eq!(blocks.len(), 4);
+    for block in blocks {
+        let (arguments, shown) = block.split("```").next().unwrap().split_once('\n').unwrap();
+        let path = folder.0.path().join("output");
+        let file = fs::File::create(&path).unwrap();
+        folder.exec(arguments).stdout(file.try_clone().unwrap()).stderr(file).status().unwrap();
+        assert_eq!(fs::read_to_string(path).unwrap(), shown, "{arguments}");
+    }
+}
+
 #[test]
 fn the_example_passes_at_every_subgroup_size() {
     let job = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/rms-norm");

@@ -9,6 +9,8 @@ mod docs;
 mod environment;
 mod every_profile;
 mod examples;
+#[cfg(target_os = "linux")]
+mod exec;
 mod faults;
 mod flags;
 mod glsl;

@@ -98,3 +98,26 @@ fn a_closed_pipe_changes_nothing() {
         assert_eq!(command.status().unwrap().code(), Some(status), "{arguments}");
     }
 }
+
+#[test]
+fn a_base_group_moves_the_ids_and_not_the_count() {
+    let kernel = "#version 450
+        layout(binding = 0) buffer Y { uvec4 y[]; };
+        void main() { y[gl_WorkGroupID.x - 70000] = uvec4(gl_GlobalInvocationID, gl_NumWorkGroups.x); }";
+    let job = |base| {
+        format!(
+            "kernel = 'ids.comp'\ngroups = 2\nbase_group = {base}\n[[buffer]]\nbinding = 0
+            zeros = 8\ndtype = 'u32'\nexpect = [70000, 5, 0, 2, 70001, 5, 0, 2]"
+        )
+    };
+    let folder = Folder::new().with("ids.comp", kernel).with("job.toml", job("[70000, 5]"));
+    for command in
+        ["run .", "run . --engine interp", "run . --repeat 1", "lower . -o low", "run low"]
+    {
+        folder.spirula(command).says(0, &[]);
+    }
+    folder
+        .with("job.toml", job("4294967295"))
+        .spirula("run .")
+        .says(2, &["past the limit of 32 bits"]);
+}

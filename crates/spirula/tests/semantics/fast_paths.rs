@@ -324,3 +324,30 @@ fn a_large_kernel_combines_whole_subgroups_whichever_invocations_are_there() {
         .run()
         .leaves(1, (0..LANES).map(expected));
 }
+
+#[test]
+fn halves_of_blocks_that_are_out_of_step_are_packed_and_widened_as_they_lie() {
+    // The buffer ends inside the last block, whose other halves then read as zero.
+    const HALVES: u32 = 17 * 15 + 7;
+    let half = |index: u32| {
+        if index < HALVES { scrambled(index / 2) >> (index % 2 * 16) & 0xFFFF } else { 0 }
+    };
+    let body = "uint at = id / 4 * 17 + 1 + id % 4 * 4;
+        u16vec4 q = u16vec4(h[at], h[at + 1], h[at + 2], h[at + 3]);
+        y[6 * id] = pack32(q.xy);
+        y[6 * id + 1] = pack32(q.wz);
+        y[6 * id + 2] = pack32(q.yz);
+        y[6 * id + 3] = uint(int(int16_t(q.y)));
+        y[6 * id + 4] = uint(int(int8_t(q.z >> 8))) + uint(uint8_t(q.w >> 4));
+        y[6 * id + 5] = uint(uint64_t(pack32(q.zw)) << 32) | uint(q.x << 12);";
+    let expected = |id: u32| {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|step| half(id / 4 * 17 + 1 + id % 4 * 4 + step));
+        let bytes = ((z >> 8) as i8 as u32).wrapping_add(w >> 4 & 0xFF);
+        [x | y << 16, w | z << 16, y | z << 16, y as i16 as u32, bytes, x << 12 & 0xFFFF]
+    };
+    kernel("layout(binding = 0) buffer H { uint16_t h[]; };", body)
+        .bind(0, (0..HALVES / 2).map(scrambled))
+        .bind(1, [0; 6 * LANES as usize])
+        .run()
+        .leaves(1, (0..LANES).flat_map(expected));
+}

@@ -164,8 +164,13 @@ impl Test {
             let descriptor = Descriptor { set: 1, binding };
             views.push(View { descriptor, element: 0, buffer, offset: 0, range: None });
         }
-        let mut dispatch =
-            Dispatch { groups: self.groups, push: self.push.clone(), buffers: Vec::new(), views };
+        let mut dispatch = Dispatch {
+            base: [0; 3],
+            groups: self.groups,
+            push: self.push.clone(),
+            buffers: Vec::new(),
+            views,
+        };
         for (index, buffer) in buffers.iter_mut().chain(&mut results).enumerate() {
             dispatch.buffers.push((Address::new(address(index))?, Memory::new(buffer)?));
         }

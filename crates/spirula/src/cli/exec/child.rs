@@ -15,7 +15,12 @@ use crate::cli::output;
 /// Gives its status as a shell would.
 pub fn run(command: &mut Command) -> Result<u8> {
     let failed = |cause| Error::system(format!("cannot wait for the program: {cause}"));
-    let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM]).map_err(failed)?;
+    // What is ignored, as under `nohup`, has to stay so for the program.
+    let ignored = ignored_signals().unwrap_or(0);
+    let stops = [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+        .into_iter()
+        .filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    let mut signals = Signals::new(stops.chain([SIGCHLD])).map_err(failed)?;
     let mut child = command
         .spawn()
         .map_err(|cause| file_error("run", command.get_program().as_ref(), cause))?;
@@ -37,4 +42,11 @@ pub fn run(command: &mut Command) -> Result<u8> {
             _ = kill_process(Pid::from_child(&child), signal);
         }
     }
+}
+
+/// A bit for each, from the lowest.
+fn ignored_signals() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?.trim(), 16)
+        .ok()
 }

@@ -5,7 +5,7 @@ mod driver;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -137,7 +137,11 @@ impl Exec {
     /// Sums up on standard error, writes the report, and gives whether the checks passed.
     fn conclude(&self, summary: &Summary, settings: &Settings, status: u8) -> Result<bool> {
         let Summary { pipelines, findings, captures, losses } = summary;
-        if pipelines.is_empty() {
+        if let Some(cause) = losses.first() {
+            output::warning(format_args!(
+                "the device was lost, and ran nothing after that: {cause}"
+            ));
+        } else if pipelines.is_empty() {
             output::warning("the program dispatched nothing on spirula's device");
             if settings.profile.device_type == spirula_runtime::profile::DeviceType::Cpu {
                 output::remark(
@@ -182,7 +186,7 @@ impl Exec {
             });
             write(path, format!("{report}\n"))?;
         }
-        Ok(passed)
+        Ok(passed && (losses.is_empty() || !settings.checks))
     }
 }
 
@@ -190,11 +194,25 @@ fn write(path: &Path, text: impl AsRef<[u8]>) -> Result<()> {
     fs::write(path, text).map_err(|cause| file_error("write", path, cause))
 }
 
-/// It must be writable, and neither the program nor one of its arguments.
+/// It must be writable, and no file that the command line names. What it holds stays until the end.
 fn check_report(path: &Path, command: &[OsString]) -> Result<()> {
     let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-    if real(path).is_some() && command.iter().any(|word| real(word.as_ref()) == real(path)) {
+    let names_it = |word: &OsString| {
+        let value =
+            word.to_str().and_then(|word| word.split_once('=')).map(|(_, value)| Path::new(value));
+        [word.as_ref()].into_iter().chain(value).any(|file| real(file) == real(path))
+    };
+    if real(path).is_some() && command.iter().any(names_it) {
         return Err(file_error("write", path, "it is on the program's command line"));
     }
-    write(path, "")
+    let is_new = !path.exists();
+    File::options()
+        .append(true)
+        .create(true)
+        .open(path)
+        .map_err(|cause| file_error("write", path, cause))?;
+    if is_new {
+        _ = fs::remove_file(path);
+    }
+    Ok(())
 }
