@@ -1,4 +1,4 @@
-# The parts of llama.cpp that `cargo xtask client` runs, and no more, since it builds slowly.
+# The parts of llama.cpp that `cargo xtask operators` and `smollm` run, and no more, since it builds slowly.
 cmake_minimum_required(VERSION 3.19)
 project(client C CXX)
 set(CMAKE_CXX_STANDARD 17)

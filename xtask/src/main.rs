@@ -5,6 +5,7 @@ mod checks;
 mod codegen;
 mod conform;
 mod corpus;
+mod driver;
 mod fuzz_glsl;
 mod fuzz_llvm;
 mod fuzz_modules;
@@ -29,12 +30,15 @@ enum Task {
     Checks(checks::Args),
     Codegen(codegen::Args),
     Conform(conform::Args),
+    Driver(driver::Args),
     FuzzGlsl(fuzz_glsl::Args),
     FuzzModules(fuzz_modules::Args),
     FuzzReaders(fuzz_readers::Args),
     Llama(llama::Args),
     Metal(metal::Args),
+    Smollm(llama::model::Args),
     Models(models::Args),
+    Operators(llama::operators::Args),
     Optimized(optimized::Args),
     Peers(peers::Args),
     Speed(speed::Args),
@@ -45,6 +49,8 @@ enum Task {
     Random(random::Args),
     #[command(hide = true)]
     RandomWorker(random::Setup),
+    #[command(hide = true)]
+    Replay(driver::replay::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -52,12 +58,15 @@ fn main() -> anyhow::Result<()> {
         Task::Checks(args) => checks::run(args),
         Task::Codegen(args) => codegen::run(args),
         Task::Conform(args) => conform::run(args),
+        Task::Driver(args) => driver::run(args),
         Task::FuzzGlsl(args) => fuzz_glsl::run(args),
         Task::FuzzModules(args) => fuzz_modules::run(args),
         Task::FuzzReaders(args) => fuzz_readers::run(args),
         Task::Llama(args) => llama::run(args),
         Task::Metal(args) => metal::run(args),
+        Task::Smollm(args) => llama::model::run(args),
         Task::Models(args) => models::run(args),
+        Task::Operators(args) => llama::operators::run(args),
         Task::Optimized(args) => optimized::run(args),
         Task::Peers(args) => peers::run(args),
         Task::Speed(args) => speed::run(args),
@@ -67,5 +76,6 @@ fn main() -> anyhow::Result<()> {
         Task::Workloads(args) => workloads::run(args),
         Task::Random(args) => random::run(args),
         Task::RandomWorker(setup) => random::serve(setup),
+        Task::Replay(args) => driver::replay::run(args),
     }
 }

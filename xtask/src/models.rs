@@ -18,7 +18,7 @@ use crate::llama::source;
 use crate::peers::{self, LAVAPIPE, TOOLS};
 use crate::runner::{Job, LOWERED, Runner, VULKAN, build_spirula, output};
 
-const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/models");
+pub const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/models");
 const SUITES: [&str; 6] = ["small_floats", "matrices", "tensors", "mul_mm", "flash_attn", "layers"];
 const LLAMA_SUITES: [&str; 3] = ["mul_mm", "flash_attn", "layers"];
 /// lavapipe's with AVX2. It is not given the jobs that ask for another.
@@ -106,7 +106,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// A Python with the scripts' packages, which are installed in the cache folder.
-fn python() -> Result<PathBuf> {
+pub fn python() -> Result<PathBuf> {
     let folder = peers::cache()?.join("models");
     let python = folder.join("bin/python");
     if !python.exists() {

@@ -5,11 +5,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-/// Install lavapipe, glslang and SPIRV-Tools in your cache folder, with micromamba
+/// Install lavapipe, glslang, SPIRV-Tools and the other peers in your cache folder, with micromamba
 #[derive(clap::Args)]
 pub struct Args {
-    /// The environments to install [default: both]
-    #[arg(value_parser = [LAVAPIPE.name, TOOLS.name])]
+    /// The environments to install [default: all]
+    #[arg(value_parser = ALL.map(|peer| peer.name))]
     names: Vec<String>,
 }
 
@@ -38,9 +38,18 @@ pub const LAVAPIPE: Peer = Peer {
 pub const TOOLS: Peer =
     Peer { name: "tools", packages: &["shaderc=2026.3", "glslang=16.6", "spirv-tools=2026.4"] };
 
+/// `vulkaninfo` and the validation layer, with their own loader.
+pub const VALIDATION: Peer =
+    Peer { name: "validation", packages: &["vulkan-tools", "vulkan-validation-layers"] };
+
+/// What builds llama.cpp.
+pub const CMAKE: Peer = Peer { name: "cmake", packages: &["cmake", "ninja"] };
+
+const ALL: [Peer; 4] = [LAVAPIPE, TOOLS, VALIDATION, CMAKE];
+
 pub fn run(Args { names }: Args) -> Result<()> {
     let is_wanted = |peer: &Peer| names.is_empty() || names.iter().any(|name| name == peer.name);
-    for peer in [LAVAPIPE, TOOLS].into_iter().filter(is_wanted) {
+    for peer in ALL.into_iter().filter(is_wanted) {
         let folder = peer.location()?;
         if !peer.is_installed(&folder) {
             peer.install(&folder)?;

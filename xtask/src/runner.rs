@@ -140,8 +140,17 @@ impl std::fmt::Display for Stop {
 
 /// Builds the program for release, and says where it is.
 pub fn build_spirula() -> Result<PathBuf> {
+    build(&[])
+}
+
+/// The same, with the driver beside it.
+pub fn build_driver() -> Result<PathBuf> {
+    build(&["--package", "spirula-driver"])
+}
+
+fn build(more: &[&str]) -> Result<PathBuf> {
     let mut build = Command::new(env!("CARGO"));
-    build.args(["build", "--quiet", "--release", "--package", "spirula"]);
+    build.args(["build", "--quiet", "--release", "--package", "spirula"]).args(more);
     build.arg("--message-format=json-render-diagnostics").current_dir(env!("CARGO_MANIFEST_DIR"));
     let messages = output(&mut build)?;
     serde_json::Deserializer::from_slice(&messages)

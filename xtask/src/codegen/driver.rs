@@ -38,14 +38,15 @@ pub fn tables(registry: &str) -> Result<String> {
     let versions = Vec::from_iter(all("feature").filter(is_core));
 
     let mut out = format!("// Revision {}.\n\n", revision(&registry)?);
-    out += "/// Each name, its revision, and the minor version of Vulkan that includes it.\n";
-    out += "pub static EXTENSIONS: &[(&str, u32, Option<u8>)] = &[\n";
+    out += "/// Each name, its revision, the minor version of Vulkan that includes it, and its commands.\n";
+    out += "pub static EXTENSIONS: &[(&str, u32, Option<u8>, &str)] = &[\n";
     for &extension in &extensions {
         let version = required(extension, "enum").find(|&it| name(it).ends_with("_SPEC_VERSION"));
         let version =
             version.and_then(|it| it.attribute("value")).context("no revision is given")?;
         let core = extension.attribute("promotedto").and_then(minor);
-        writeln!(out, "({:?}, {version}, {core:?}),", name(extension))?;
+        let commands = Vec::from_iter(required(extension, "command").map(name)).join(" ");
+        writeln!(out, "({:?}, {version}, {core:?}, {commands:?}),", name(extension))?;
     }
 
     out += "];\n\n/// Each structure's type, the extension that it needs, and its members.\n";

@@ -1,6 +1,9 @@
 //! Compiles llama.cpp's shaders with its own command lines, validates and imports them, and times
 //! that against glslc, process against process.
 
+mod build;
+pub mod model;
+pub mod operators;
 mod pipelines;
 pub mod source;
 pub mod startup;

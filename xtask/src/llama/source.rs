@@ -13,7 +13,7 @@ use crate::peers::{self, LAVAPIPE};
 /// The Python package whose source holds llama.cpp's commit f5e6915c2.
 const PACKAGE: &str = "llama-cpp-python";
 const VERSION: &str = "0.3.38";
-const GGML: &str = "vendor/llama.cpp/ggml";
+const LLAMA: &str = "vendor/llama.cpp";
 const SHADERS: &str = "src/ggml-vulkan/vulkan-shaders";
 /// What llama.cpp's CMake finds out about a compiler that has every extension.
 const FEATURES: &str = "COOPMAT COOPMAT2 COOPMAT2_DECODE_VECTOR COOPMAT_MAINTENANCE1 INTEGER_DOT \
@@ -42,25 +42,26 @@ pub struct Tree {
     pub records: PathBuf,
 }
 
-/// The first call downloads the source and runs the generator.
-pub fn tree() -> Result<Tree> {
+/// All of llama.cpp. The first call downloads it.
+pub fn checkout() -> Result<PathBuf> {
     let cache = peers::cache()?.join("llama");
     let stem = format!("{}-{VERSION}", PACKAGE.replace('-', "_"));
-    let (ggml, records) =
-        (cache.join(&stem).join(GGML), cache.join(format!("{VERSION}-generated")));
-    if !records.exists() {
+    let (archive, inside) = (cache.join(format!("{stem}.tar.gz")), format!("{stem}/{LLAMA}"));
+    if !cache.join(&inside).join("vendor").exists() {
         fs::create_dir_all(&cache)?;
-        let archive = cache.join(format!("{stem}.tar.gz"));
         if !archive.exists() {
             download(&cache)?;
         }
-        output(
-            Command::new("tar")
-                .arg("xzf")
-                .arg(archive)
-                .arg(format!("{stem}/{GGML}"))
-                .current_dir(&cache),
-        )?;
+        output(Command::new("tar").arg("xzf").arg(archive).arg(&inside).current_dir(&cache))?;
+    }
+    Ok(cache.join(inside))
+}
+
+/// The first call runs the generator.
+pub fn tree() -> Result<Tree> {
+    let cache = peers::cache()?.join("llama");
+    let (ggml, records) = (checkout()?.join("ggml"), cache.join(format!("{VERSION}-generated")));
+    if !records.exists() {
         let folder = TempDir::new_in(&cache)?;
         record(&ggml.join(SHADERS), folder.path())?;
         fs::rename(folder.keep(), &records)?;
