@@ -12,14 +12,14 @@ const SHORT_INTEGERS: &[Scalar] = {
     use Scalar::{Int, Uint};
     &[Int(32), Int(8), Int(16), Uint(32), Uint(8), Uint(16)]
 };
-const SHORT_SIGNED: &[Scalar] = SHORT_INTEGERS.split_at(3).0;
-const SHORT_UNSIGNED: &[Scalar] = SHORT_INTEGERS.split_at(3).1;
+/// Fields have no narrow forms, so a `uint16_t` is promoted to `int` and its field has a sign.
+const WORDS: &[Scalar] = &[Scalar::INT, Scalar::UINT];
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    row("bitfieldExtract", SHORT_SIGNED, "T[N], int, int -> T[N]", Code(|it, call| on_words(it, call, BitFieldSExtract))),
-    row("bitfieldExtract", SHORT_UNSIGNED, "T[N], int, int -> T[N]", Code(|it, call| on_words(it, call, BitFieldUExtract))),
-    row("bitfieldInsert", SHORT_INTEGERS, "T[N], T[N], int, int -> T[N]", Code(|it, call| on_words(it, call, BitFieldInsert))),
+    row("bitfieldExtract", &[Scalar::INT], "T[N], int, int -> T[N]", plain(BitFieldSExtract)),
+    row("bitfieldExtract", &[Scalar::UINT], "T[N], int, int -> T[N]", plain(BitFieldUExtract)),
+    row("bitfieldInsert", WORDS, "T[N], T[N], int, int -> T[N]", plain(BitFieldInsert)),
     row("bitfieldReverse", SHORT_INTEGERS, "T[N] -> T[N]", Code(|it, call| on_words(it, call, BitReverse))),
     row("bitCount", INTEGERS, "T[N] -> signed[N]", Code(|it, call| on_words(it, call, BitCount))),
     row("findLSB", INTEGERS, "T[N] -> signed[N]", Code(|it, call| on_words(it, call, FindILsb))),
@@ -36,14 +36,10 @@ fn on_words(checker: &mut Checker, call: &Call, op: Op) -> Result<Typed> {
         64 => return by_halves(checker, call.typed(0), op).map(|it| checker.convert(it, result)),
         _ => {}
     }
-    let extends_sign = matches!(op, FindSMsb | BitFieldSExtract);
-    let narrow = if extends_sign { scalar } else { Scalar::Uint(scalar.bits()) };
-    let mut arguments = call.values(0);
-    for at in (0..arguments.len()).filter(|&at| call.ty(at) == call.ty(0)) {
-        let argument = checker.convert(call.typed(at), narrow);
-        arguments[at] = checker.convert(argument, Scalar::UINT).value;
-    }
-    let mut word = checker.op(op, call.result.with_scalar(Scalar::UINT), &arguments);
+    let narrow = if op == FindSMsb { scalar } else { Scalar::Uint(scalar.bits()) };
+    let argument = checker.convert(call.typed(0), narrow);
+    let argument = checker.convert(argument, Scalar::UINT).value;
+    let mut word = checker.op(op, call.result.with_scalar(Scalar::UINT), &[argument]);
     if op == BitReverse {
         let unused = checker.constant(Scalar::UINT, (32 - scalar.bits()).into());
         word = checker.binary(Mark::ShiftRight, word, unused)?;

@@ -23,6 +23,8 @@ void main() {
     CHECK(float16_t(hide(2049.0)) == 2048.0 && float16BitsToUint16(float16_t(hide(1.0))) == 0x3C00us);
     CHECK(unpack8(hide(0x04030201u)) == u8vec4(1, 2, 3, 4) && pack32(i16vec2(hide(-1), 1)) == 0x1FFFF && packUint2x32(uvec2(hide(1u), 2)) == 0x200000001ul);
     CHECK(bitCount(minus_one) == 8 && findMSB(most) == 7 && findMSB(minus_one) == -1 && bitfieldReverse(uint8_t(hide(3))) == 0xC0);
+    CHECK(bitfieldExtract(uint16_t(hide(0xC)), 2, 2) == -1 && bitfieldExtract(u8vec2(hide(2)), 0, 2) == ivec2(-2) && bitfieldExtract(minus_one, 20, 4) == -1);
+    CHECK(bitfieldInsert(uint8_t(hide(1)), uint8_t(3), 8, 2) == 0x301);
     u64vec4 wide = u64vec4(0, 1ul << 40, 0x8000000000000006ul, 12) * hide(1u);
     CHECK(bitCount(wide) == i64vec4(0, 1, 3, 2) && findLSB(wide) == i64vec4(-1, 40, 1, 2) && findMSB(wide) == i64vec4(-1, 40, 63, 3));
     CHECK(findMSB(-i64vec4(wide)) == i64vec4(-1, 39, 62, 3) && findMSB(int64_t(minus_one)) == -1 && bitCount(int64_t(minus_one)) == 64);
