@@ -26,12 +26,13 @@ pub struct Built {
 
 impl Built {
     pub fn new(spirula: &Path, compiler: Compiler, program: &str) -> Result<Self> {
-        // The build remembers the compiler's path, and must not be repeated for each new spirula.
+        // The build remembers the compiler's path, so that has to stay the same.
         let own = peers::cache()?.join("llama/build");
         let shim = own.join("glslc");
         fs::create_dir_all(&own)?;
         _ = fs::remove_file(&shim);
         std::os::unix::fs::symlink(spirula, &shim)?;
+        forget_shaders_older_than(spirula, &own)?;
         let programs = build(&own, &shim, program)?;
         let libraries = match compiler {
             Compiler::Spirula => programs.clone(),
@@ -54,6 +55,19 @@ impl Built {
             .env("LD_LIBRARY_PATH", &self.libraries)
             .envs([("GGML_VK_VISIBLE_DEVICES", "0"), ("GGML_VK_DEBUG_MARKERS", "1")])
     }
+}
+
+/// llama.cpp's build does not know that its shaders depend on their compiler.
+fn forget_shaders_older_than(compiler: &Path, folder: &Path) -> Result<()> {
+    let changed = compiler.metadata()?.modified()?;
+    let generated = fs::read_dir(folder.join("llama.cpp/ggml/src/ggml-vulkan"));
+    for entry in generated.into_iter().flatten() {
+        let path = entry?.path();
+        if path.to_string_lossy().ends_with(".comp.cpp") && path.metadata()?.modified()? < changed {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
 }
 
 /// Gives the folder of the programs and libraries.
