@@ -10,16 +10,21 @@ use crate::token::Mark;
 
 const SHORT_INTEGERS: &[Scalar] = {
     use Scalar::{Int, Uint};
-    &[Int(32), Int(8), Int(16), Uint(32), Uint(8), Uint(16)]
+    &[Int(32), Uint(32), Int(8), Int(16), Uint(8), Uint(16)]
 };
-/// Fields have no narrow forms, so a `uint16_t` is promoted to `int` and its field has a sign.
-const WORDS: &[Scalar] = &[Scalar::INT, Scalar::UINT];
+const NARROW: &[Scalar] = SHORT_INTEGERS.split_at(2).1;
+const NARROW_SIGNED: &[Scalar] = NARROW.split_at(2).0;
+const NARROW_UNSIGNED: &[Scalar] = NARROW.split_at(2).1;
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
+    // Only long vectors have narrow fields. A `uint16_t` is promoted to `int`, so its field has a sign.
     row("bitfieldExtract", &[Scalar::INT], "T[N], int, int -> T[N]", plain(BitFieldSExtract)),
     row("bitfieldExtract", &[Scalar::UINT], "T[N], int, int -> T[N]", plain(BitFieldUExtract)),
-    row("bitfieldInsert", WORDS, "T[N], T[N], int, int -> T[N]", plain(BitFieldInsert)),
+    row("bitfieldInsert", &[Scalar::INT, Scalar::UINT], "T[N], T[N], int, int -> T[N]", plain(BitFieldInsert)),
+    row("bitfieldExtract", NARROW_SIGNED, "T[L], int, int -> T[L]", Code(|it, call| on_words(it, call, BitFieldSExtract))),
+    row("bitfieldExtract", NARROW_UNSIGNED, "T[L], int, int -> T[L]", Code(|it, call| on_words(it, call, BitFieldUExtract))),
+    row("bitfieldInsert", NARROW, "T[L], T[L], int, int -> T[L]", Code(|it, call| on_words(it, call, BitFieldInsert))),
     row("bitfieldReverse", SHORT_INTEGERS, "T[N] -> T[N]", Code(|it, call| on_words(it, call, BitReverse))),
     row("bitCount", INTEGERS, "T[N] -> signed[N]", Code(|it, call| on_words(it, call, BitCount))),
     row("findLSB", INTEGERS, "T[N] -> signed[N]", Code(|it, call| on_words(it, call, FindILsb))),
@@ -36,10 +41,14 @@ fn on_words(checker: &mut Checker, call: &Call, op: Op) -> Result<Typed> {
         64 => return by_halves(checker, call.typed(0), op).map(|it| checker.convert(it, result)),
         _ => {}
     }
-    let narrow = if op == FindSMsb { scalar } else { Scalar::Uint(scalar.bits()) };
-    let argument = checker.convert(call.typed(0), narrow);
-    let argument = checker.convert(argument, Scalar::UINT).value;
-    let mut word = checker.op(op, call.result.with_scalar(Scalar::UINT), &[argument]);
+    let extends_sign = matches!(op, FindSMsb | BitFieldSExtract);
+    let narrow = if extends_sign { scalar } else { Scalar::Uint(scalar.bits()) };
+    let mut arguments = call.values(0);
+    for at in (0..arguments.len()).filter(|&at| call.ty(at) == call.ty(0)) {
+        let argument = checker.convert(call.typed(at), narrow);
+        arguments[at] = checker.convert(argument, Scalar::UINT).value;
+    }
+    let mut word = checker.op(op, call.result.with_scalar(Scalar::UINT), &arguments);
     if op == BitReverse {
         let unused = checker.constant(Scalar::UINT, (32 - scalar.bits()).into());
         word = checker.binary(Mark::ShiftRight, word, unused)?;

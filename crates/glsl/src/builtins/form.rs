@@ -10,8 +10,9 @@ use crate::types::{Scalar, Type};
 ///
 /// A type is a name, `T`, or the `signed` or `unsigned` integer as wide as `T`. In brackets may
 /// follow a length, or the shape of the first such argument: `N` for a scalar or a vector, `V` for
-/// a vector and `M` for a matrix. `any` is for the function's own code to check, and so is a last
-/// `...`. Before a type, `const` wants a constant, and `place` the variable itself.
+/// a vector, `L` for a vector that core GLSL lacks and `M` for a matrix. `any` is for the function's
+/// own code to check, and so is a last `...`. Before a type, `const` wants a constant, and `place`
+/// the variable itself.
 pub struct Form {
     pub row: Row,
     text: &'static str,
@@ -37,6 +38,7 @@ enum Shape {
     Length(u32),
     ScalarOrVector,
     Vector,
+    LongVector,
     Matrix,
 }
 
@@ -55,6 +57,7 @@ impl Pattern {
             "" => Shape::Own,
             "N" => Shape::ScalarOrVector,
             "V" => Shape::Vector,
+            "L" => Shape::LongVector,
             "M" => Shape::Matrix,
             _ => Shape::Length(shape.parse().expect("the tables have only these shapes")),
         };
@@ -131,7 +134,11 @@ impl Form {
             return Some(Type::Void);
         };
         let fits = match ty {
-            Type::Scalar(_) | Type::CoopVector(..) => shape == Shape::ScalarOrVector,
+            Type::Scalar(_) => shape == Shape::ScalarOrVector,
+            Type::CoopVector(..) => matches!(shape, Shape::ScalarOrVector | Shape::LongVector),
+            Type::Vector(_, Size::Fixed(2..=4)) => {
+                matches!(shape, Shape::ScalarOrVector | Shape::Vector)
+            }
             Type::Vector(..) => shape != Shape::Matrix,
             Type::Matrix { .. } => shape == Shape::Matrix,
             _ => false,

@@ -43,5 +43,7 @@ void main() {
 
     vector<float, 6> six = vector<float, 6>(vec2(hide(1), 2), 3, vec3(4, 5, 6));
     six = max(six * 2.0, 5.0) + vector<int, 6>(1);
+    vector<uint16_t, 5> fields = bitfieldExtract(vector<uint16_t, 5>(hide(0xC)), 2, 2);
+    CHECK(fields[4] == 3 && bitfieldInsert(fields, fields, 4, 2)[0] == 0x33);
     CHECK(six.length() == 6 && six[0] == 6.0 && six[hide(5)] == 13.0 && dot(six, vector<float, 6>(1)) == 52.0);
 }
