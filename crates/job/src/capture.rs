@@ -8,7 +8,8 @@ use spirula_ir::{Descriptor, Program, Specialization};
 use spirula_runtime::{Address, Buffer, Dispatch, Kernel, Memory, View};
 
 use crate::folder::Folder;
-use crate::save::{Writer, write_bits, write_npy};
+use crate::output::Writer;
+use crate::save::{write_bits, write_npy};
 use crate::{Contents, Dtype, Reflection, Slot};
 
 /// A dispatch, and what it is about to change.
@@ -176,7 +177,7 @@ impl<'a> Capture<'a> {
     }
 }
 
-fn copy_of(memory: Memory) -> Result<Buffer> {
+pub(crate) fn copy_of(memory: Memory) -> Result<Buffer> {
     let mut copy = Buffer::zeroed(memory.size())?;
     Memory::new(&mut copy)?.copy_from(memory);
     Ok(copy)

@@ -20,6 +20,8 @@ pub struct Comparison {
     pub count: u64,
     /// How many of them are outside the tolerance.
     pub mismatches: u64,
+    /// How many of those are zero.
+    pub zeros: u64,
     /// The largest `|got - want|`. Where only one is NaN, that counts as infinite.
     pub max_error: f64,
     /// The element that uses the most of its tolerance, unless all are equal.
@@ -117,8 +119,13 @@ impl Expected {
     /// `visit` sees each element that is not just what was expected, in no set order.
     pub fn compare(&self, buffer: &Contents, mut visit: impl FnMut(Miss)) -> Result<Comparison> {
         let (got_type, want_type) = (self.read_as, self.array.dtype);
-        let mut result =
-            Comparison { count: self.array.count(), mismatches: 0, max_error: 0.0, worst: None };
+        let mut result = Comparison {
+            count: self.array.count(),
+            mismatches: 0,
+            zeros: 0,
+            max_error: 0.0,
+            worst: None,
+        };
         self.array.for_each_run(|indices, bytes| {
             let start = got_type.size_of(indices.start) as usize;
             if got_type == want_type && buffer.bytes[start..].starts_with(bytes) {
@@ -151,6 +158,7 @@ impl Expected {
     fn count(&self, miss: Miss, result: &mut Comparison) {
         let Miss { index, got, want, error, allowed, tolerance_used } = miss;
         result.mismatches += u64::from(tolerance_used > 1.0);
+        result.zeros += u64::from(tolerance_used > 1.0 && got.to_f64() == 0.0);
         result.max_error = result.max_error.max(error);
         let is_worse = |than: &Difference| {
             (tolerance_used, error, than.index) > (than.tolerance_used, than.error, index)

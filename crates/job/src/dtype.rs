@@ -61,6 +61,20 @@ impl Dtype {
         }
     }
 
+    /// Its name in the package ml_dtypes, which adds the small floats to NumPy.
+    pub(crate) fn ml_dtypes_name(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Float(FloatFormat::BF16) => "bfloat16",
+            Self::Float(FloatFormat::E4M3) => "float8_e4m3fn",
+            Self::Float(FloatFormat::E5M2) => "float8_e5m2",
+            Self::Float(FloatFormat::UE8M0) => "float8_e8m0fnu",
+            Self::Float(FloatFormat::E2M3) => "float6_e2m3fn",
+            Self::Float(FloatFormat::E3M2) => "float6_e3m2fn",
+            Self::Float(FloatFormat::E2M1) => "float4_e2m1fn",
+            _ => return None,
+        })
+    }
+
     /// This type, or if NumPy lacks it, the integer that holds its bits.
     pub(crate) fn in_numpy(self) -> Self {
         self.numpy_name().map_or(Self::Unsigned(self.bits().max(8) as u8), |_| self)
@@ -172,10 +186,12 @@ impl fmt::Display for Dtype {
 impl FromStr for Dtype {
     type Err = Error;
 
-    /// Takes spirula's names and NumPy's.
+    /// Takes spirula's names, NumPy's and those of ml_dtypes.
     fn from_str(name: &str) -> Result<Self> {
-        let is_named =
-            |dtype: &Self| dtype.to_string() == name || dtype.numpy_name().as_deref() == Some(name);
+        let is_named = |dtype: &Self| {
+            dtype.to_string() == name
+                || dtype.numpy_name().as_deref().or(dtype.ml_dtypes_name()) == Some(name)
+        };
         Self::all().find(is_named).ok_or_else(|| unknown("element type", name, Self::all()))
     }
 }

@@ -3,6 +3,7 @@
 use spirula_base::{Error, Result};
 use spirula_ir::Descriptor;
 
+use crate::reflect::BlockScalar;
 use crate::{Dtype, Reflection};
 
 /// From best to worst.
@@ -61,20 +62,45 @@ impl Reflection {
             return Ok(None);
         }
         let may_be_meant = self.cooperative_dtypes.contains(&array) && !dtypes[0].is_float();
-        let seen: Vec<String> = dtypes.iter().map(|&dtype| both_names(dtype)).collect();
-        let (array, seen) = (both_names(array), seen.join(" and "));
-        let holder = self.signature.as_ref().and_then(|it| it.label_at(descriptors[0]));
-        let holder = holder.unwrap_or(descriptors[0].to_string());
-        let message = format!("the array holds {array}, but {holder} holds {seen}");
+        let message = self.difference(&both_names(&[array]), descriptors[0], &dtypes);
         match (best, dtypes.len()) {
             (Fit::Contradiction, 1) if !may_be_meant => Err(Error::usage(message)),
             _ => Ok(Some(message)),
         }
     }
+
+    /// What is doubtful about booleans of a byte each, as NumPy has them. GLSL's take four.
+    pub(crate) fn check_booleans(&self, descriptors: &[Descriptor]) -> Option<String> {
+        let dtypes = self.dtypes_at(descriptors);
+        let is_wider = !dtypes.is_empty() && dtypes.iter().all(|dtype| dtype.bits() > 8);
+        is_wider.then(|| self.difference("booleans of one byte", descriptors[0], &dtypes))
+    }
+
+    /// What is doubtful about an array that `pointer` leads to. The kernel may cast it, so that is all.
+    pub(crate) fn check_pointee(&self, pointer: &BlockScalar, array: Dtype) -> Option<String> {
+        let best = pointer.pointee.iter().map(|&kernel| fit(array, kernel)).min()?;
+        // An OpenCL kernel's pointers have no type here: its buffers are judged by their descriptors.
+        let is_typed = self.signature.is_none();
+        (is_typed && best != Fit::Plain && !self.cooperative_dtypes.contains(&array)).then(|| {
+            let [array, seen] = [&[array], &pointer.pointee[..]].map(both_names);
+            format!("the array holds {array}, but {} points to {seen}", pointer.label())
+        })
+    }
+
+    fn difference(&self, array: &str, descriptor: Descriptor, seen: &[Dtype]) -> String {
+        let holder = self.signature.as_ref().and_then(|it| it.label_at(descriptor));
+        let holder = holder.unwrap_or(descriptor.to_string());
+        format!("the array holds {array}, but {holder} holds {}", both_names(seen))
+    }
 }
 
-fn both_names(dtype: Dtype) -> String {
-    dtype.numpy_name().map_or(dtype.to_string(), |numpy| format!("{dtype} ({numpy})"))
+/// Each type as spirula and as NumPy call it.
+fn both_names(dtypes: &[Dtype]) -> String {
+    let names = |dtype: &Dtype| {
+        let theirs = dtype.numpy_name().or(dtype.ml_dtypes_name().map(str::to_owned));
+        theirs.map_or(dtype.to_string(), |theirs| format!("{dtype} ({theirs})"))
+    };
+    Vec::from_iter(dtypes.iter().map(names)).join(" and ")
 }
 
 #[cfg(test)]

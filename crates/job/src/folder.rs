@@ -9,7 +9,8 @@ use spirula_ir::{Descriptor, SpecValue};
 use spirula_runtime::{Address, View};
 use toml::Value;
 
-use crate::save::{Names, Writer, publish};
+use crate::output::{Writer, publish};
+use crate::save::Names;
 use crate::{Dtype, Number, Reflection, Slot};
 
 const KERNEL_FILE: &str = "kernel.spv";

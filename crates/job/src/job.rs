@@ -16,6 +16,8 @@ pub struct Job {
     /// The job file, if there is one.
     pub file: Option<PathBuf>,
     pub kernel: Option<Given<PathBuf>>,
+    /// The files that are read besides those named here: what the kernel includes, and a profile.
+    pub other_inputs: Vec<PathBuf>,
     /// Macros for a GLSL kernel, as names and bodies.
     pub defines: Vec<(String, String)>,
     pub entry: Option<Given<String>>,
@@ -187,7 +189,7 @@ impl Job {
     }
 
     /// Every file that the job reads.
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         let arrays = self.buffers.iter().flat_map(|buffer| {
             let data = match &buffer.initial.value {
                 Initial::Data(data) => Some(data),
@@ -196,7 +198,8 @@ impl Job {
             data.into_iter().chain(buffer.expect.iter().map(|expect| &expect.value))
         });
         let kernel = self.kernel.iter().map(|kernel| kernel.value.as_path());
-        arrays.filter_map(Data::path).chain(kernel).chain(self.file.as_deref())
+        let others = self.file.iter().chain(&self.other_inputs).map(PathBuf::as_path);
+        arrays.filter_map(Data::path).chain(kernel).chain(others)
     }
 
     /// Every descriptor that the job binds.

@@ -1,7 +1,8 @@
 //! Job files and their arrays.
 //!
 //! A [`Job`] is what the user wrote. [`Job::load`] joins it with the [`Reflection`] of a kernel, and
-//! gives the buffers and constants of one dispatch, which can then be checked and saved.
+//! gives the buffers and constants of one dispatch, which can then be checked and saved. A
+//! [`call::Call`] is one dispatch too, on arrays that its caller has in memory.
 //!
 //! This crate knows no engine. It never holds a second copy of a buffer: files are streamed.
 
@@ -9,6 +10,7 @@
 
 mod arguments;
 mod array;
+pub mod call;
 mod capture;
 mod compare;
 mod contents;
@@ -19,6 +21,7 @@ mod folder;
 mod job;
 mod load;
 mod origin;
+mod output;
 mod profile;
 mod push;
 mod read;
@@ -35,6 +38,7 @@ pub use dtype::{Dtype, Number};
 pub use job::{BufferSpec, Data, Initial, Job, Push, Slot, Tolerance, ViewSpec, split_define};
 pub use load::{Loaded, LoadedBuffer};
 pub use origin::{Given, Origin, file_error};
+pub use output::{check_output, replaces, write_file};
 pub use profile::find_profile;
 pub use reflect::Reflection;
 pub use spirula_base::unknown;

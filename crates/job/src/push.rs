@@ -6,7 +6,7 @@ use spirula_base::{Error, Result};
 use spirula_ir::limits;
 use spirula_runtime::Address;
 
-use crate::reflect::PushScalar;
+use crate::reflect::BlockScalar;
 use crate::{Dtype, Given, Number, Push, Reflection, unknown};
 
 /// Gives the bytes, padded to a multiple of 4. `address_of` finds a buffer by name.
@@ -47,7 +47,7 @@ pub fn describe(kernel: &Reflection) -> String {
 
 struct Block<'a> {
     /// As the kernel declares them.
-    scalars: &'a [PushScalar],
+    scalars: &'a [BlockScalar],
     bytes: Vec<u8>,
     /// Where the last value ended.
     next: u64,
@@ -92,7 +92,7 @@ impl<'a> Block<'a> {
     fn append(&mut self, dtype: Dtype, number: Number) -> Result<Option<String>> {
         let offset = self.next.next_multiple_of(dtype.size_of(1));
         self.write(offset, dtype, number)?;
-        let differs = |scalar: &&PushScalar| {
+        let differs = |scalar: &&BlockScalar| {
             let has_float = dtype.is_float() || scalar.dtype.is_float();
             scalar.offset == offset && has_float && scalar.dtype != dtype && number.to_f64() != 0.0
         };
@@ -105,7 +105,7 @@ impl<'a> Block<'a> {
         }))
     }
 
-    fn first_from(&self, offset: u64) -> Option<&'a PushScalar> {
+    fn first_from(&self, offset: u64) -> Option<&'a BlockScalar> {
         self.scalars.get(self.scalars.partition_point(|scalar| scalar.offset < offset))
     }
 
@@ -117,13 +117,5 @@ impl<'a> Block<'a> {
         self.next = offset + size as u64;
         self.set.extend(offset..self.next);
         Ok(())
-    }
-}
-
-impl PushScalar {
-    fn label(&self) -> String {
-        self.name
-            .as_ref()
-            .map_or(format!("the member at byte {}", self.offset), |name| format!("`{name}`"))
     }
 }

@@ -8,7 +8,7 @@ use spirula_ir::{
     OpaqueOperand, Placed, SpecValue, Specialization, Type, TypeId, Types, Usage, limits,
 };
 use spirula_opencl::{Lowered, Signature};
-use spirula_runtime::{Binding, Interface};
+use spirula_runtime::{Address, Binding, Interface};
 use spirula_spirv::{Decoration, Opcode, StorageClass};
 
 use crate::{Dtype, unknown};
@@ -18,7 +18,7 @@ use crate::{Dtype, unknown};
 pub struct Reflection {
     pub(crate) variables: Vec<Variable>,
     /// The scalars of the push constant block, in order.
-    pub(crate) push: Vec<PushScalar>,
+    pub(crate) push: Vec<BlockScalar>,
     pub(crate) push_place: Option<Place>,
     pub(crate) constants: Vec<SpecConstant>,
     pub(crate) writes_addresses: bool,
@@ -40,21 +40,28 @@ pub(crate) struct Variable {
     pub is_aliased: bool,
     pub is_used: bool,
     pub is_written: bool,
+    /// Whether anything may store there, even though it is declared read-only.
+    pub has_stores: bool,
+    /// Those of a uniform buffer.
+    pub scalars: Vec<BlockScalar>,
     pub place: Option<Place>,
 }
 
+/// One scalar of the push constants, or of a uniform buffer.
 #[derive(Clone, Debug)]
-pub(crate) struct PushScalar {
+pub(crate) struct BlockScalar {
     /// The name of the member that holds it.
     pub name: Option<String>,
     pub offset: u64,
     pub dtype: Dtype,
+    /// If it is a pointer, the types of the scalars that it leads to.
+    pub pointee: Vec<Dtype>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct SpecConstant {
     pub id: u32,
-    name: Option<String>,
+    pub name: Option<String>,
     ty: Type,
 }
 
@@ -111,7 +118,7 @@ impl Reflection {
             .ids()
             .filter(|&id| context.contents(id).0 == StorageClass::PushConstant);
         if let Some(block) = blocks.max_by_key(|id| usage.used.contains(id)) {
-            reflection.push = push_scalars(&context.types, context.contents(block).1);
+            reflection.push = block_scalars(&context.types, context.contents(block).1);
             reflection.push_place = context.globals[block].location.place(&context.sources);
         }
         Ok(reflection)
@@ -173,6 +180,8 @@ impl Variable {
             is_aliased: false,
             is_used: usage.used.contains(&id),
             is_written: usage.of_global(id).writes,
+            has_stores: usage.of_global(id).writes,
+            scalars: Vec::new(),
             place: global.location.place(&context.sources),
         })
     }
@@ -197,6 +206,8 @@ impl Variable {
         if let ([_], None | Some("")) = (members, global.name.as_deref()) {
             names.reverse();
         }
+        let has_stores = usage.of_global(binding.global).writes;
+        let is_one_uniform = binding.class == StorageClass::Uniform && block == ty;
         Self {
             descriptor: binding.descriptor,
             names,
@@ -204,9 +215,25 @@ impl Variable {
             tensor: None,
             is_aliased: global.decorations.iter().any(|it| it.decoration == Decoration::Aliased),
             is_used: usage.used.contains(&binding.global),
-            is_written: usage.of_global(binding.global).writes && !is_read_only,
+            is_written: has_stores && !is_read_only,
+            has_stores,
+            scalars: if is_one_uniform { block_scalars(types, block) } else { Vec::new() },
             place: binding.place,
         }
+    }
+}
+
+impl BlockScalar {
+    pub fn label(&self) -> String {
+        self.name
+            .as_ref()
+            .map_or(format!("the member at byte {}", self.offset), |name| format!("`{name}`"))
+    }
+
+    /// Whether it has this address, in a `block` of bytes.
+    pub fn holds(&self, block: &[u8], address: Address) -> bool {
+        let rest = block.get(self.offset as usize..).unwrap_or_default();
+        rest.starts_with(&address.bits().to_le_bytes())
     }
 }
 
@@ -246,13 +273,17 @@ fn cooperative_dtypes(types: &Types) -> Vec<Dtype> {
     types.iter().filter_map(component).collect()
 }
 
-fn push_scalars(types: &Types, block: TypeId) -> Vec<PushScalar> {
+fn block_scalars(types: &Types, block: TypeId) -> Vec<BlockScalar> {
     let layouts = Layouts::new(types);
     let (mut pending, mut scalars) =
         (vec![(0u64, Placed::from(block), None::<&String>)], Vec::new());
     while let Some((offset, placed, name)) = pending.pop() {
         if let Some(dtype) = dtype_of(&types[placed.ty]) {
-            scalars.push(PushScalar { name: name.cloned(), offset, dtype });
+            let pointee = match types[placed.ty] {
+                Type::Pointer { pointee, .. } => dtypes_in(types, pointee),
+                _ => Vec::new(),
+            };
+            scalars.push(BlockScalar { name: name.cloned(), offset, dtype, pointee });
         } else if (1..=limits::PUSH_BYTES.most).contains(&layouts.scalar_count(placed.ty)) {
             pending.extend((0..types.part_count(placed.ty).unwrap_or(0)).map(|index| {
                 let (inner, part) = layouts.part(placed, index);

@@ -1,18 +1,14 @@
 //! Saves the buffers that a kernel may write as `.npy` files.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use spirula_base::Result;
-use tempfile::TempPath;
 
 use crate::array::write_npy_header;
+use crate::output::{Writer, check_folder, publish, replaces};
 use crate::{Contents, Dtype, Loaded, LoadedBuffer, file_error};
-
-/// Gives a file its contents.
-pub(crate) type Writer<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
 
 /// The names of the arrays in one folder.
 #[derive(Default)]
@@ -42,7 +38,7 @@ impl Loaded {
         if path.is_dir() {
             return Err(file_error("write", &path, "it is a folder"));
         }
-        if path.canonicalize().is_ok_and(|path| self.inputs.contains(&path)) {
+        if replaces(&path, &self.inputs) {
             let error = file_error("write", &path, "it is an input of this job");
             return Err(error.with_help("choose another folder for the outputs"));
         }
@@ -58,25 +54,6 @@ impl Loaded {
     }
 }
 
-fn check_folder(folder: &Path) -> Result<()> {
-    let file = folder.ancestors().find(|path| path.is_file());
-    file.map_or(Ok(()), |file| Err(file_error("write into", file, "it is a file, not a folder")))
-}
-
-/// Writes files in `folder`. None appears until all have been written.
-pub(crate) fn publish(folder: &Path, files: Vec<(PathBuf, Writer)>) -> Result<Vec<PathBuf>> {
-    check_folder(folder)?;
-    fs::create_dir_all(folder).map_err(|cause| file_error("create", folder, cause))?;
-    let drafts = files.into_iter().map(|(path, write)| {
-        Ok((draft(write, folder).map_err(|cause| file_error("write", &path, cause))?, path))
-    });
-    let published = drafts.collect::<Result<Vec<_>>>()?.into_iter().map(|(draft, path)| {
-        draft.persist(&path).map_err(|failure| file_error("write", &path, failure.error))?;
-        Ok(path)
-    });
-    published.collect()
-}
-
 impl LoadedBuffer {
     pub(crate) fn file_stem(&self) -> String {
         match (&self.name, self.slot) {
@@ -86,15 +63,6 @@ impl LoadedBuffer {
             _ => format!("address{:#x}", self.address.bits()),
         }
     }
-}
-
-fn draft(write: Writer, folder: &Path) -> io::Result<TempPath> {
-    // A file made this way has the usual permissions, not the private ones of a temporary file.
-    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let mut file = BufWriter::new(draft.as_file());
-    write(&mut file).and_then(|()| file.flush())?;
-    drop(file);
-    Ok(draft.into_temp_path())
 }
 
 /// A float format that NumPy lacks is widened to `f32`, which holds all its values.

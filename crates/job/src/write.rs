@@ -10,6 +10,7 @@ use spirula_ir::Descriptor;
 use spirula_runtime::Buffer;
 
 use crate::folder::Folder;
+use crate::load::tensors::shape_bytes;
 use crate::save::{write_bits, write_npy};
 use crate::{
     BufferSpec, Contents, Dtype, Initial, Job, Loaded, LoadedBuffer, Reflection, Slot, Tolerance,
@@ -125,9 +126,7 @@ impl<'a> Folder<'a> {
 
     fn shape(&mut self, tensor: &LoadedBuffer, slot: Slot) -> Result<()> {
         let sizes = &tensor.contents.shape;
-        let words =
-            sizes.iter().flat_map(|&size| u32::try_from(size).unwrap_or(u32::MAX).to_le_bytes());
-        let bytes = Buffer::copy_of(&Vec::from_iter(words))?;
+        let bytes = Buffer::copy_of(&shape_bytes(sizes))?;
         let shape = Contents { dtype: Dtype::U32, shape: vec![sizes.len() as u64], bytes };
         self.table("buffer", Some(slot));
         self.array(

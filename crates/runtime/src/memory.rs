@@ -66,6 +66,14 @@ impl<'a> Memory<'a> {
         })
     }
 
+    /// # Safety
+    /// For `'a`, the bytes can be read, no Rust reference leads to them, and those that are written
+    /// through the result can be.
+    pub unsafe fn from_raw(start: *mut u8, size: u64) -> Result<Self> {
+        Self::check_size(size)?;
+        Ok(Self { start, size, ..Memory::EMPTY })
+    }
+
     pub fn check_size(size: u64) -> Result<()> {
         if size > Self::LIMIT {
             return Err(Error::unsupported(format!(

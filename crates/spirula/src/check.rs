@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use spirula_base::ErrorKind;
+use spirula_info::Fit;
 use spirula_interp::Checker;
 use spirula_job::Loaded;
 use spirula_runtime::{FindingKind, Severity};
@@ -77,7 +78,7 @@ impl Job {
                 Ok(prepared) => prepared,
                 Err(error) => return job.explained_by_profile(error),
             };
-        let mut findings = job.fit(&mut loaded)?.into_findings();
+        let mut findings = job.fit(&loaded.dispatch()?)?.into_findings();
         starting(&mut loaded);
         job.dispatch(&*pipeline, &mut loaded, control)?;
         findings.extend(checker.take_findings());
@@ -87,16 +88,11 @@ impl Job {
         Ok(Checked::new(findings, report))
     }
 
-    /// A kernel that is past the engine's limits is mostly past the profile's too, which is a finding.
     fn explained_by_profile(&self, error: spirula_base::Error) -> spirula_base::Result<Checked> {
-        let fit = self.facts.load(&self.reflection).and_then(|mut loaded| self.fit(&mut loaded));
+        let fit =
+            self.facts.load(&self.reflection).and_then(|mut loaded| self.fit(&loaded.dispatch()?));
         match fit {
-            Ok(fit)
-                if !fit.lacking.is_empty()
-                    || error.kind() == ErrorKind::Unsupported && !fit.exceeded.is_empty() =>
-            {
-                Ok(Checked::new(fit.into_findings(), None))
-            }
+            Ok(fit) if explains(&fit, &error) => Ok(Checked::new(fit.into_findings(), None)),
             _ => Err(error),
         }
     }
@@ -114,12 +110,22 @@ impl Job {
                 "mend any other finding first; `spirula run --heatmap` shows where it is wrong";
             Some(spirula_runtime::Finding {
                 place: spec.expect.as_ref().map(|expect| expect.origin.place()),
-                notes: comparison.worst.iter().map(preview::describe).collect(),
+                notes: comparison
+                    .worst
+                    .iter()
+                    .map(preview::describe)
+                    .chain(preview::likely_cause(comparison))
+                    .collect(),
                 ..spirula_runtime::Finding::new(FindingKind::Mismatch, message, remedy)
             })
         });
         mismatches.collect()
     }
+}
+
+/// A kernel that is past the engine's limits is mostly past the profile's too, which is a finding.
+pub(crate) fn explains(fit: &Fit, error: &spirula_base::Error) -> bool {
+    !fit.lacking.is_empty() || error.kind() == ErrorKind::Unsupported && !fit.exceeded.is_empty()
 }
 
 impl Checked {

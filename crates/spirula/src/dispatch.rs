@@ -149,8 +149,9 @@ impl<'a> Dispatch<'a> {
 
     /// Gives the device address of the new buffer.
     fn add<T: Scalar>(&mut self, elements: &'a mut [T]) -> u64 {
-        let bits = (self.inner.buffers.len() as u64 + 1) << 32;
-        match (Address::new(bits), Memory::new(bytemuck::cast_slice_mut(elements))) {
+        let address = Address::of_allocation(self.inner.buffers.len() + 1);
+        let bits = address.as_ref().map_or(0, |address| address.bits());
+        match (address, Memory::new(bytemuck::cast_slice_mut(elements))) {
             (Ok(address), Ok(memory)) => self.inner.buffers.push((address, memory)),
             (Err(mistake), _) | (_, Err(mistake)) => self.mistake = Some(mistake),
         }

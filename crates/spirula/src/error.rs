@@ -54,3 +54,10 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[doc(hidden)]
+impl From<Error> for spirula_base::Error {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}

@@ -1,11 +1,12 @@
 //! Runs a job: its kernel, compiled, on its buffers.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use spirula_info::Fit;
 use spirula_job::{Loaded, Reflection};
-use spirula_runtime::Pipeline;
+use spirula_runtime::{Dispatch, Pipeline};
 
 use crate::{Compiler, Control, Engine, Error, Kernel, Profile, Report, Result};
 
@@ -13,9 +14,9 @@ use crate::{Compiler, Control, Engine, Error, Kernel, Profile, Report, Result};
 #[derive(Clone, Debug)]
 pub struct Job {
     pub(crate) facts: spirula_job::Job,
-    pub(crate) reflection: Reflection,
+    pub(crate) reflection: Arc<Reflection>,
     pub(crate) kernel: Kernel,
-    reading_time: Duration,
+    pub(crate) reading_time: Duration,
 }
 
 /// A job that is compiled and in memory.
@@ -60,7 +61,7 @@ impl Job {
 
     /// The compiler's own macros override the job's.
     pub(crate) fn with_kernel(
-        facts: spirula_job::Job,
+        mut facts: spirula_job::Job,
         mut compiler: Compiler,
     ) -> spirula_base::Result<Self> {
         let path = facts.kernel.as_ref().ok_or_else(|| {
@@ -72,7 +73,8 @@ impl Job {
         let kernel = Kernel::load_with(&path.value, &compiler)
             .map_err(|error| path.origin.locate(error.0))?;
         let reading_time = start.elapsed();
-        let reflection = kernel.deeply(|module| facts.reflect(module))?;
+        let reflection = kernel.deeply(|module| facts.reflect(module))?.into();
+        facts.other_inputs.extend(kernel.source_files());
         Ok(Self { facts, reflection, kernel, reading_time })
     }
 
@@ -96,13 +98,12 @@ impl Job {
     }
 
     /// What the job's profile lacks, and which of its limits the job passes.
-    pub(crate) fn fit(&self, loaded: &mut Loaded) -> spirula_base::Result<Fit> {
+    pub(crate) fn fit(&self, dispatch: &Dispatch) -> spirula_base::Result<Fit> {
         let profile = self.facts.profile.as_deref();
         let profile = profile.unwrap_or_else(|| spirula_runtime::Profile::everything());
         let mut choices = self.facts.specialization(&self.reflection)?;
         choices.subgroup_size = self.facts.subgroup_size.as_ref().map(|size| size.value);
-        let dispatch = loaded.dispatch()?;
-        self.kernel.deeply(|_| Fit::of(&self.kernel.0, &choices, &dispatch, profile))
+        self.kernel.deeply(|_| Fit::of(&self.kernel.0, &choices, dispatch, profile))
     }
 
     /// Whether its kernel has a cooperative matrix, so that a profile's assignment may matter.

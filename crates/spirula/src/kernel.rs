@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spirula_base::Place;
@@ -36,7 +36,7 @@ impl Kernel {
         Self::read(name, bytes, &Compiler::for_kernels())
     }
 
-    fn read(name: &str, bytes: &[u8], compiler: &Compiler) -> Result<Self> {
+    pub(crate) fn read(name: &str, bytes: &[u8], compiler: &Compiler) -> Result<Self> {
         if is_glsl(name, bytes) {
             let module =
                 spirula_glsl::compile(name, bytes, &compiler.options()).map_err(Error)?.module;
@@ -54,6 +54,11 @@ impl Kernel {
             Ok(Self(Arc::new(spirula_runtime::Kernel { module, spirv: Some(spirv.to_words()) })))
         };
         on_deep_stack(import).map_err(Error)
+    }
+
+    /// The files that its locations are in: its own, and those that it includes.
+    pub(crate) fn source_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.0.module.context.sources.values().map(|source| source.name.as_str().into())
     }
 
     /// Runs `work` where it can lower the kernel, if that is OpenCL's.

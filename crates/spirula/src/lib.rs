@@ -43,6 +43,9 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs, missing_debug_implementations)]
 
+/// What the Python package is built on, which is no part of the stable API.
+#[doc(hidden)]
+pub mod call;
 mod check;
 /// The `spirula` program, which is no part of the stable API.
 #[cfg(feature = "cli")]

@@ -23,7 +23,7 @@ fn abridged(count: u64, head: u64, tail: u64, show: impl Fn(u64) -> String) -> V
 }
 
 pub fn verdict(comparison: &Comparison) -> Vec<String> {
-    let Comparison { count, mismatches, max_error, worst } = comparison;
+    let Comparison { count, mismatches, max_error, worst, .. } = comparison;
     match worst {
         None => vec![format!("ok: all {count} elements are exactly as expected")],
         Some(worst) if *mismatches == 0 => vec![format!(
@@ -31,9 +31,24 @@ pub fn verdict(comparison: &Comparison) -> Vec<String> {
             worst.tolerance_used * 100.0
         )],
         Some(worst) => {
-            vec![format!("MISMATCH: {mismatches} of {count} elements differ"), describe(worst)]
+            let verdict = format!("MISMATCH: {mismatches} of {count} elements differ");
+            [verdict, describe(worst)].into_iter().chain(likely_cause(comparison)).collect()
         }
     }
+}
+
+/// For the two mismatches that a newcomer meets first.
+pub fn likely_cause(comparison: &Comparison) -> Option<String> {
+    let Difference { got: (dtype, _), want: (_, want), error, allowed, .. } =
+        *comparison.worst.as_ref()?;
+    let cause = if comparison.zeros == comparison.mismatches {
+        "every wrong element is zero, so perhaps it was never written: are there enough workgroups?"
+    } else if dtype.is_float() && allowed == 0.0 && error < want.to_f64().abs() / 100.0 {
+        "so small an error may be rounding: allow for it with --rtol and --atol, or in the job"
+    } else {
+        return None;
+    };
+    Some(cause.into())
 }
 
 pub fn describe(worst: &Difference) -> String {

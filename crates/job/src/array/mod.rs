@@ -24,6 +24,8 @@ pub struct Array {
     pub shape: Vec<u64>,
     /// Whether these are bytes that nothing has given a meaning. `dtype` is then `u8`.
     pub is_raw: bool,
+    /// Whether these are booleans of a byte each, which is not how most kernels keep them.
+    pub is_boolean: bool,
     storage: Storage,
 }
 
@@ -43,11 +45,13 @@ struct Stored {
 }
 
 /// What a container says of its array.
+#[derive(Default)]
 struct Header {
     /// `None` for bytes that the container gives no meaning.
     dtype: Option<Dtype>,
     /// With no `dtype`, this counts bytes.
     shape: Vec<u64>,
+    is_boolean: bool,
     stored: Stored,
 }
 
@@ -88,7 +92,11 @@ impl Array {
         for (index, Given { value, origin }) in (0..).zip(numbers) {
             dtype.set(&mut bytes, index, dtype.encode(*value).map_err(|e| origin.locate(e))?);
         }
-        Ok(Self { dtype, shape: shape.to_vec(), is_raw: false, storage: Storage::Bytes(bytes) })
+        Ok(Self::in_memory(dtype, shape.to_vec(), bytes))
+    }
+
+    fn in_memory(dtype: Dtype, shape: Vec<u64>, bytes: Vec<u8>) -> Self {
+        Self { dtype, shape, is_raw: false, is_boolean: false, storage: Storage::Bytes(bytes) }
     }
 
     fn from_file(path: &Path, tensor: Option<&str>) -> Result<Self> {
@@ -99,7 +107,7 @@ impl Array {
         }
         let mut file = File::open(path).map_err(failed)?;
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let Header { dtype, shape, stored } = match extension.as_str() {
+        let Header { dtype, shape, is_boolean, stored } = match extension.as_str() {
             "safetensors" => tensors::read_header(&mut file, path, tensor)?,
             other if OTHER_FORMATS.contains(&other) => {
                 return Err(Error::unsupported(format!(".{other} files are not supported"))
@@ -110,9 +118,7 @@ impl Array {
                 None if other == "npy" => {
                     return Err(file_error("read", path, "it does not start as a .npy file does"));
                 }
-                None => {
-                    Header { dtype: None, shape: vec![metadata.len()], stored: Stored::default() }
-                }
+                None => Header { shape: vec![metadata.len()], ..Header::default() },
             },
         };
         let size = dtype.unwrap_or(Dtype::U8).size_of(count(&shape));
@@ -122,7 +128,13 @@ impl Array {
             return Err(file_error("read", path, cause));
         }
         let storage = Storage::File(path.to_owned(), stored);
-        Ok(Self { dtype: dtype.unwrap_or(Dtype::U8), shape, is_raw: dtype.is_none(), storage })
+        Ok(Self {
+            dtype: dtype.unwrap_or(Dtype::U8),
+            shape,
+            is_raw: dtype.is_none(),
+            is_boolean,
+            storage,
+        })
     }
 
     /// NumPy saves the narrowest types of ml_dtypes with a byte for each element.
@@ -140,7 +152,7 @@ impl Array {
             })
         })?;
         self.shape.pop();
-        Ok(Self { dtype, shape: self.shape, is_raw: false, storage: Storage::Bytes(bytes) })
+        Ok(Self::in_memory(dtype, self.shape, bytes))
     }
 
     fn read_bytes_as(&mut self, dtype: Dtype) {

@@ -45,7 +45,8 @@ pub(super) fn read_header(file: impl Read) -> io::Result<Option<Header>> {
         axes: (header.order() == Order::Fortran)
             .then(|| fortran_axes(&shape, header.shape().len())),
     };
-    Ok(Some(Header { dtype, shape, stored }))
+    let is_boolean = matches!(header.dtype(), DType::Plain(it) if it.type_char() == TypeChar::Bool);
+    Ok(Some(Header { dtype, shape, is_boolean, stored }))
 }
 
 /// Writes the header for elements of a type that NumPy has.

@@ -27,6 +27,7 @@ pub(super) fn read_header(file: impl Read, path: &Path, tensor: Option<&str>) ->
     Ok(Header {
         dtype: Some(dtype(info.dtype)?),
         shape: info.shape.iter().map(|&length| length as u64).collect(),
+        is_boolean: info.dtype == Theirs::BOOL,
         stored: Stored { offset, ..Stored::default() },
     })
 }

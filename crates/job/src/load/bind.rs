@@ -80,7 +80,7 @@ fn addresses(job: &Job) -> Result<Vec<Address>> {
     let pinned = job.buffers.iter().filter_map(|buffer| buffer.address.as_ref());
     let pinned =
         check_unique(pinned, |address| format!("address {:#x} is used twice", address.bits()))?;
-    let all = (1..).map_while(|allocation: u64| Address::new(allocation << 32).ok());
+    let all = (1..).map_while(|allocation| Address::of_allocation(allocation).ok());
     let mut free = all.filter(|address| !pinned.contains_key(address));
     let too_many =
         || Error::unsupported("the job is past the limit of 65535 buffers").at(job.place());

@@ -3,7 +3,7 @@
 mod arguments;
 mod bind;
 mod open;
-mod tensors;
+pub(crate) mod tensors;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -29,7 +29,7 @@ pub struct Loaded {
     /// The dimensions of the tensors.
     shapes: Option<(Address, Buffer)>,
     /// The files that outputs must not replace.
-    pub(crate) inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -60,7 +60,7 @@ impl Job {
         tensors::check_kinds(self, kernel)?;
         let mut warnings = self.unused_facts(kernel);
         if groups.contains(&0) {
-            warnings.push(format!("{groups:?} workgroups are none, so the kernel does not run"));
+            warnings.push(no_workgroups(groups));
         }
         let address_of = |name: &str| Ok(bindings.addresses[bindings.named(name)?]);
         let push = match &kernel.signature {
@@ -89,6 +89,13 @@ impl Job {
                 expected: opened.expected,
                 tolerance: spec.tolerance,
             });
+            if spec.dtype.is_none() && opened.data.is_some() {
+                let buffer = &buffers[index];
+                let pointers = kernel.push.iter().filter(|it| it.holds(&push, buffer.address));
+                let mut doubts =
+                    pointers.filter_map(|it| kernel.check_pointee(it, buffer.contents.dtype));
+                warnings.extend(doubts.next().map(|it| open::warning(&spec.initial.origin, it)));
+            }
             arrays.push(opened.data);
         }
         bindings.check_ranges(&buffers)?;
@@ -126,7 +133,7 @@ impl Job {
         if kernel.push_place.as_ref() == Some(declared) {
             let error = moved(self.push.last().map(|push| &push.origin))
                 .with_note(format!("it has {}", push::describe(kernel)));
-            let remedy = "add push = [{ TYPE = VALUE }, ...] to a job file, or pass --push VALUES";
+            let remedy = "add push = [{ TYPE = VALUE }, ...] to a job file, or pass --push VALUES, in order or each as NAME=VALUE";
             return if self.push.is_empty() { error.with_help(remedy) } else { error };
         }
         let Some(variable) =
@@ -179,6 +186,10 @@ impl Job {
     pub fn place(&self) -> Option<Place> {
         self.file.as_ref().map(|file| Place::file(file.display()))
     }
+}
+
+pub(crate) fn no_workgroups(groups: [u32; 3]) -> String {
+    format!("{groups:?} workgroups are none, so the kernel does not run")
 }
 
 impl Loaded {

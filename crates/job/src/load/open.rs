@@ -5,7 +5,7 @@ use spirula_ir::Descriptor;
 
 use crate::array::Array;
 use crate::compare::Expected;
-use crate::{BufferSpec, Contents, Data, Dtype, Initial, Reflection};
+use crate::{BufferSpec, Contents, Data, Dtype, Initial, Origin, Reflection};
 
 pub struct Opened {
     /// Still zero.
@@ -31,14 +31,13 @@ pub fn open(
         _ => None,
     };
     let dtype = spec.dtype.or(data.as_ref().map(|array| array.dtype)).or(fallback);
-    if let (Some(dtype), Some(_)) = (dtype, &data) {
+    if let (Some(dtype), Some(array)) = (dtype, &data) {
         let doubt = kernel.check_type(descriptors, dtype);
         let doubt = doubt.map_err(|error| origin.locate(error).with_help(remedy(seen[0])))?;
+        let doubt =
+            doubt.or_else(|| kernel.check_booleans(descriptors).filter(|_| array.is_boolean));
         // Whoever states a type has thought about it.
-        warnings.extend(doubt.filter(|_| spec.dtype.is_none()).map(|doubt| {
-            let advice = "give a dtype to convert the values, or the array's own to keep the bits";
-            origin.warning(format!("{doubt}, so the kernel gets other values; {advice}"))
-        }));
+        warnings.extend(doubt.filter(|_| spec.dtype.is_none()).map(|it| warning(origin, it)));
     }
     let expect = spec.expect.as_ref().map(|expect| {
         let array = Array::open(&expect.value, dtype).map_err(|error| expect.origin.locate(error));
@@ -69,6 +68,11 @@ fn open_data(data: &Data, stated: Option<Dtype>, fallback: Option<Dtype>) -> Res
         ))),
         _ => Ok(array),
     }
+}
+
+pub fn warning(origin: &Origin, doubt: String) -> String {
+    let advice = "give a dtype to convert the values, or the array's own to keep the bits";
+    origin.warning(format!("{doubt}, so the kernel gets other values; {advice}"))
 }
 
 fn remedy(wanted: Dtype) -> String {

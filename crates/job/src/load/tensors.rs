@@ -5,7 +5,7 @@ use spirula_ir::Specialization;
 use spirula_runtime::{Buffer, View};
 
 use crate::reflect::Variable;
-use crate::{BufferSpec, Contents, Dtype, Job, LoadedBuffer, Reflection};
+use crate::{Contents, Dtype, Job, LoadedBuffer, Reflection};
 
 /// The most that a device asks of a view's offset.
 const VIEW_ALIGNMENT: usize = 256;
@@ -47,13 +47,13 @@ pub fn shapes(
     let (mut bytes, specialization) = (Vec::new(), job.specialization(kernel)?);
     for (spec, loaded) in job.buffers.iter().zip(buffers).filter(|(spec, _)| spec.is_tensor) {
         let Some(slot) = loaded.slot else { continue };
-        kernel
-            .variables_at(slot.descriptor)
-            .try_for_each(|it| check_fit(spec, &loaded.contents, it, &specialization))?;
-        let (offset, shape) = (bytes.len() as u64, &loaded.contents.shape);
-        bytes.extend(
-            shape.iter().flat_map(|&size| u32::try_from(size).unwrap_or(u32::MAX).to_ne_bytes()),
-        );
+        let (Contents { dtype, shape, .. }, offset) = (&loaded.contents, bytes.len() as u64);
+        let remedy = |declared| format!("convert it with dtype = \"{declared}\"");
+        for variable in kernel.variables_at(slot.descriptor) {
+            let fits = check_fit(variable, *dtype, shape, &specialization, remedy);
+            fits.map_err(|error| spec.initial.origin.locate(error))?;
+        }
+        bytes.extend(shape_bytes(shape));
         let (descriptor, range) = (slot.descriptor.shape(), Some(bytes.len() as u64 - offset));
         bytes.resize(bytes.len().next_multiple_of(VIEW_ALIGNMENT), 0);
         views.push(View {
@@ -67,25 +67,28 @@ pub fn shapes(
     (!bytes.is_empty()).then(|| Buffer::copy_of(&bytes)).transpose()
 }
 
-fn check_fit(
-    spec: &BufferSpec,
-    contents: &Contents,
+/// A tensor's dimensions, as a kernel reads them.
+pub(crate) fn shape_bytes(shape: &[u64]) -> Vec<u8> {
+    shape.iter().flat_map(|&size| u32::try_from(size).unwrap_or(u32::MAX).to_le_bytes()).collect()
+}
+
+/// Fails if `variable` is a tensor of another shape or type. `remedy` says how to get its type.
+pub(crate) fn check_fit(
     variable: &Variable,
+    given: Dtype,
+    shape: &[u64],
     specialization: &Specialization,
+    remedy: impl Fn(Dtype) -> String,
 ) -> Result<()> {
     let (Some(tensor), true) = (&variable.tensor, variable.is_used) else { return Ok(()) };
-    let (origin, rank) = (&spec.initial.origin, contents.shape.len());
-    if let Some(declared) = tensor.rank(specialization).filter(|&declared| declared != rank as i128)
-    {
-        let shape = &contents.shape;
-        return Err(origin.error(format!(
+    if let Some(declared) = tensor.rank(specialization).filter(|&it| it != shape.len() as i128) {
+        return Err(Error::usage(format!(
             "the kernel's tensor has {declared} dimensions, but this is of shape {shape:?}"
         )));
     }
-    for (axis, &size) in contents.shape.iter().enumerate() {
+    for (axis, &size) in shape.iter().enumerate() {
         if let Some(declared) = tensor.size(axis, specialization).filter(|&it| it != size.into()) {
-            let shape = &contents.shape;
-            return Err(origin.error(format!(
+            return Err(Error::usage(format!(
                 "dimension {axis} of the kernel's tensor is {declared}, but this is of shape {shape:?}"
             )));
         }
@@ -93,12 +96,10 @@ fn check_fit(
     // The kernel's integers may have either sign.
     let unsigned =
         |dtype| if let Dtype::Signed(bits) = dtype { Dtype::Unsigned(bits) } else { dtype };
-    let (declared, given) =
-        (variable.dtypes.first().copied().unwrap_or(Dtype::Unsigned(8)), contents.dtype);
+    let declared = variable.dtypes.first().copied().unwrap_or(Dtype::U8);
     if unsigned(declared) != unsigned(given) {
-        let error =
-            origin.error(format!("the kernel's tensor holds {declared}, but this is of {given}"));
-        return Err(error.with_help(format!("convert it with dtype = \"{declared}\"")));
+        let message = format!("the kernel's tensor holds {declared}, but this is of {given}");
+        return Err(Error::usage(message).with_help(remedy(declared)));
     }
     Ok(())
 }

@@ -73,6 +73,7 @@ fn job(root: Node, path: &Path) -> Result<Job> {
     Ok(Job {
         file: Some(path.to_owned()),
         kernel: table.given("kernel", |node| Ok(folder.join(node.string()?)))?,
+        other_inputs: Vec::new(),
         defines: table.get("defines", defines)?.unwrap_or_default(),
         entry: table.given("entry", Node::string)?,
         groups: table.get("groups", |node| per_axis(node, "groups", 1))?,

@@ -36,7 +36,7 @@ fn the_worst_element_is_the_furthest_outside_its_tolerance() {
     let want = [1u16, 4, 1000, 5, 3, 6].map(u16::to_le_bytes).concat();
     let folder = Folder::new().with("y.npy", npy(1, "'<u2'", true, "(2, 3)", &want));
     let keys = "dtype = 'u16'\ndata = [1, 1200, 3, 4, 8, 6]\nexpect = 'y.npy'\nrtol = 0.1";
-    let Comparison { count, mismatches, max_error, worst } = compare(folder, keys);
+    let Comparison { count, mismatches, max_error, worst, .. } = compare(folder, keys);
     assert_eq!((count, mismatches, max_error), (6, 2, 200.0));
     let worst = worst.unwrap();
     assert_eq!((worst.index, worst.coordinates), (4, vec![1, 1]));

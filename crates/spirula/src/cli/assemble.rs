@@ -34,11 +34,11 @@ impl Assemble {
         let Self { file, output, target_env: version, preserve_numeric_ids, source } = self;
         let (options, usual) =
             (AssembleOptions { version, preserve_numeric_ids }, source.compiler());
-        let module = module_file::read(
+        let (module, sources) = module_file::read(
             &file,
             options,
             &Compiler { spirv: version.or(usual.spirv), ..usual },
         )?;
-        module_file::write(&output, &[&file], |out| out.write_all(&module.to_bytes())).map(|()| 0)
+        module_file::write(&output, sources, |out| out.write_all(&module.to_bytes())).map(|()| 0)
     }
 }

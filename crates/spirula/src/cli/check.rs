@@ -65,7 +65,7 @@ impl Check {
             }
             Some(path) => self.check_script(path, options, shared)?,
             None => self.job.load()?.checked(options, &shared.control, |loaded| {
-                loaded.warnings.iter().for_each(|it| shared.bar.suspend(|| output::warning(it)));
+                loaded.warnings.iter().for_each(|it| shared.warn(it));
                 count_dispatch(shared, loaded);
             })?,
         };

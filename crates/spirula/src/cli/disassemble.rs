@@ -51,13 +51,13 @@ pub struct Disassemble {
 
 impl Disassemble {
     pub fn execute(self) -> Result<u8> {
-        let module =
+        let (module, sources) =
             module_file::read(&self.file, AssembleOptions::default(), &self.source.compiler())?;
         let is_shown = self.output.as_os_str() == "-" && output::takes_color(std::io::stdout());
         let Self { raw_id, no_header, no_indent, offsets, comment, .. } = self;
         let color = self.color || is_shown && !self.no_color;
         let options = DisassembleOptions { raw_id, no_header, no_indent, offsets, comment, color };
-        module_file::write(&self.output, &[&self.file], |out| match self.listing {
+        module_file::write(&self.output, sources, |out| match self.listing {
             true => module.write_listing(out),
             false => module.disassemble(out, options),
         })?;

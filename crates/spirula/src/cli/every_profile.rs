@@ -55,7 +55,7 @@ pub fn check(
         return Err(Error::usage("--trace follows one run, so it needs one profile"));
     }
     let before = job.facts.load(&job.reflection)?;
-    before.warnings.iter().for_each(|it| shared.bar.suspend(|| output::warning(it)));
+    before.warnings.iter().for_each(|it| shared.warn(it));
     let mut sweep = Sweep { job, options, shared, before, reference: None, trials: Vec::new() };
     let rows: Vec<_> =
         Profile::built_in().map(|profile| sweep.row(profile)).collect::<Result<_>>()?;
@@ -87,7 +87,7 @@ pub fn check(
 impl Sweep<'_> {
     fn row(&mut self, profile: &'static Profile) -> Result<Row> {
         let mut job = imitating(self.job, profile);
-        let fit = job.fit(&mut self.before)?;
+        let fit = job.fit(&self.before.dispatch()?)?;
         let choices = job.facts.specialization(&job.reflection)?;
         let subgroup_size = choices.subgroup_size.unwrap_or(profile.subgroup_size);
         let assignment = if job.has_matrices() { choices.assignment } else { Vec::new() };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::{Value, json};
 use spirula_base::{Error, Result};
-use spirula_job::{Loaded, Miss, file_error};
+use spirula_job::{Loaded, Miss, check_output, file_error, write_file};
 
 use crate::Report;
 
@@ -45,6 +45,7 @@ impl HeatmapFlags {
         if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("png")) {
             return Err(file_error("write", path, "a heatmap's name must end in .png"));
         }
+        check_output(path, &loaded.inputs)?;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         if folder.is_some_and(|folder| !folder.is_dir()) {
             return Err(file_error("write", path, "its folder does not exist"));
@@ -81,7 +82,7 @@ impl HeatmapFlags {
         })?;
         let file =
             encode(&shades, width as usize).map_err(|cause| file_error("write", path, cause))?;
-        std::fs::write(path, file).map_err(|cause| file_error("write", path, cause))?;
+        write_file(path, |out| out.write_all(&file))?;
 
         let text =
             format!("wrote {}: {buffer} as {rows} rows of {columns}\n  {LEGEND}\n", path.display());

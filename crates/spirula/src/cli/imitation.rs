@@ -30,7 +30,7 @@ pub fn outputs(job: &Job, engine: &Engine, shared: &Shared) -> Result<Loaded> {
 
 /// As [`outputs`], on one thread, so that atomics have one order.
 pub fn repeatable_outputs(job: &Job, shared: &Shared) -> Result<Loaded> {
-    outputs(job, &Engine::with_threads(EngineKind::Interpreter, 1).map_err(|it| it.0)?, shared)
+    outputs(job, &Engine::with_threads(EngineKind::Interpreter, 1)?, shared)
 }
 
 /// Says that an output changed with the subgroup size, or else with the assignment alone.

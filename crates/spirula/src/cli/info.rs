@@ -50,6 +50,7 @@ impl Describe {
         let mut job = Job::default();
         job_flags::choose(&mut job, self.entry.as_ref(), &self.spec)?;
         let compiler = self.source.compiler();
-        Info::of(&module_file::read(&self.file, AssembleOptions::default(), &compiler)?, &job)
+        let (module, _) = module_file::read(&self.file, AssembleOptions::default(), &compiler)?;
+        Info::of(&module, &job)
     }
 }

@@ -127,6 +127,11 @@ impl JobFlags {
         self.profile.take_if(|which| which.as_os_str() == "all").is_some()
     }
 
+    /// The profile's file, unless it is a built-in one.
+    pub fn profile_file(&self) -> Option<&Path> {
+        self.profile.as_deref().filter(|which| Profile::named(&which.to_string_lossy()).is_err())
+    }
+
     fn read_profile(&self) -> Result<Option<Profile>> {
         let read = |which: &PathBuf| {
             let found = match which.as_os_str() == "all" {
@@ -171,6 +176,7 @@ impl JobFlags {
         }
         choose(&mut job, self.entry.as_ref(), &self.spec)?;
         job.profile = self.read_profile()?.map(Into::into);
+        job.other_inputs.extend(self.profile_file().map(PathBuf::from));
         job.groups = self.groups.or(job.groups);
         job.subgroup_size = self
             .subgroup_size

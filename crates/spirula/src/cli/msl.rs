@@ -72,22 +72,21 @@ impl Translate {
                 self.file.display()
             )));
         }
-        let kernel =
-            Kernel::load_with(&self.file, &self.source.compiler()).map_err(|error| error.0)?.0;
+        let kernel = Kernel::load_with(&self.file, &self.source.compiler())?;
         let mut job = Job::default();
         job_flags::choose(&mut job, self.entry.as_ref(), &self.spec)?;
-        let reflection = Reflection::of_choices(&kernel.module, self.entry.as_deref())?;
+        let reflection = Reflection::of_choices(&kernel.0.module, self.entry.as_deref())?;
         let mode = if self.argument_buffers {
             BindingMode::ArgumentBuffers
         } else {
             BindingMode::Discrete
         };
         let mut translation =
-            spirula_msl::translate(&kernel, &job.specialization(&reflection)?, mode)?;
+            spirula_msl::translate(&kernel.0, &job.specialization(&reflection)?, mode)?;
         translation.warnings.extend(job.unused_facts(&reflection));
         if let Some(path) = self.file_to_write() {
-            let sources = module_file::sources_of(&kernel, &self.file);
-            module_file::write(path, &sources, |out| out.write_all(translation.source.as_bytes()))?;
+            let sources = kernel.source_files().chain([self.file.clone()]);
+            module_file::write(path, sources, |out| out.write_all(translation.source.as_bytes()))?;
         }
         Ok(translation)
     }

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 use spirula_base::Result;
 use spirula_device::Device;
-use spirula_job::{file_error, find_profile};
+use spirula_job::{check_output, find_profile, write_file};
 use spirula_runtime::Profile;
 
 use super::output;
@@ -31,10 +31,7 @@ pub struct Profiles {
 
 impl Profiles {
     pub fn execute(self) -> Result<u8> {
-        match self.print() {
-            Err(error) if self.json => output::json(&output::failure(&error)).and(Err(error)),
-            outcome => outcome.map(|()| 0),
-        }
+        output::reporting(self.json, || self.print())
     }
 
     fn print(&self) -> Result<()> {
@@ -49,8 +46,10 @@ impl Profiles {
             (None, _, false) => output::print(list()),
             (Some(profile), _, true) => output::json(&json!({ "ok": true, "profile": profile })),
             (Some(profile), None, _) => output::print(profile.to_toml()),
-            (Some(profile), Some(path), _) => std::fs::write(path, profile.to_toml())
-                .map_err(|cause| file_error("write", path, cause)),
+            (Some(profile), Some(path), _) => {
+                check_output(path, self.profile.as_slice())?;
+                write_file(path, |file| file.write_all(profile.to_toml().as_bytes()))
+            }
         }
     }
 }

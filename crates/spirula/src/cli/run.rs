@@ -12,7 +12,7 @@ use spirula_base::{Error, Result};
 use spirula_interp::Trace;
 use spirula_jit::Generator;
 use spirula_job::{Comparison, LoadedBuffer};
-use spirula_runtime::{Pipeline, Timing};
+use spirula_runtime::{Finding, Pipeline, Timing};
 
 use super::heatmap::HeatmapFlags;
 use super::job_flags::{JobFlags, not_for_scripts};
@@ -92,12 +92,10 @@ impl Run {
             shared.bar.suspend(|| output::remark(format_args!("note: for this device, {summary}")));
         }
         if job.facts.profile.is_some() {
-            for finding in job.fit(&mut loaded)?.into_findings() {
-                let place = finding.place.map(|place| format!("{place}: ")).unwrap_or_default();
-                loaded.warnings.push(place + &finding.message);
-            }
+            let refusals = job.fit(&loaded.dispatch()?)?.into_findings();
+            loaded.warnings.extend(refusals.iter().map(Finding::to_string));
         }
-        loaded.warnings.iter().for_each(|warning| shared.bar.suspend(|| output::warning(warning)));
+        loaded.warnings.iter().for_each(|warning| shared.warn(warning));
         // A long run should not end in an error that could be seen before it.
         self.out.as_ref().map(|folder| loaded.destinations(folder)).transpose()?;
         self.heatmap.check(&loaded)?;
@@ -172,8 +170,7 @@ impl Run {
             (None, _) => match self.codegen.filter(|_| kind == EngineKind::Jit) {
                 Some(codegen) => Engine::jit(codegen, threads),
                 None => Engine::with_threads(kind, threads),
-            }
-            .map_err(|error| error.0)?,
+            }?,
             (_, EngineKind::Vulkan) => return Err(Error::usage("a real device cannot be traced")),
             (trace, _) => {
                 let mut options = CheckOptions::new().threads(threads).max_steps(u64::MAX);
@@ -182,16 +179,14 @@ impl Run {
             }
         };
         if let Some(reason) = engine.fallback_reason() {
-            shared
-                .bar
-                .suspend(|| output::warning(format!("using the slower interpreter: {reason}")));
+            shared.warn(format_args!("using the slower interpreter: {reason}"));
         }
         if engine.kind() == EngineKind::Jit {
             let is_named = std::env::var_os("SPIRULA_LLVM").is_some_and(|it| !it.is_empty());
             if let Some(Err(error)) = (is_named && self.codegen != Some(Codegen::Cranelift))
                 .then(|| Generator::Llvm.load())
             {
-                shared.bar.suspend(|| output::warning(format!("using only Cranelift: {error}")));
+                shared.warn(format_args!("using only Cranelift: {error}"));
             }
             // To drop it would wait for code that nothing is going to run.
             std::mem::forget(engine.clone());

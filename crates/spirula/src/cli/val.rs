@@ -130,7 +130,7 @@ impl Validate {
         let options = self.options();
         let spirv = Some(options.environment.version);
         let compiler = Compiler { spirv, ..self.source.compiler() };
-        let mut module = module_file::read(&self.file, AssembleOptions::default(), &compiler)?;
+        let (mut module, _) = module_file::read(&self.file, AssembleOptions::default(), &compiler)?;
         module.assume_version(options.environment.version);
         let constants = spec_constants(&module);
         if !self.spec.is_empty() {

@@ -58,6 +58,11 @@ pub fn supervise(
 }
 
 impl Shared {
+    /// Writes above the progress bar.
+    pub fn warn(&self, message: impl std::fmt::Display) {
+        self.bar.suspend(|| output::warning(message));
+    }
+
     fn new(as_json: bool) -> Self {
         let (bar, is_printing) = (progress_bar(), Arc::new(AtomicBool::new(true)));
         let (shown, gate) = (bar.clone(), is_printing.clone());

@@ -21,6 +21,7 @@ mod llvm;
 mod lowering;
 mod metal;
 mod mistakes;
+mod outputs;
 mod profiles;
 mod run;
 mod scripts;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{Folder, JOB, SCALE};
+use crate::{Folder, JOB, SCALE, npy};
 
 #[track_caller]
 fn fails(folder: &Folder, arguments: &str, status: i32, kind: &str, phrases: &[&str]) {
@@ -81,4 +81,47 @@ fn an_invalid_kernel_is_wrong() {
 fn other_languages_are_not_supported() {
     let folder = Folder::new().with("k.ll", b"BC\xC0\xDE");
     fails(&folder, "run k.ll", 2, "unsupported", &["LLVM bitcode is not supported"]);
+}
+
+#[test]
+fn booleans_and_arrays_behind_pointers_are_not_silently_reinterpreted() {
+    let kernel = "#version 450
+        #extension GL_EXT_buffer_reference : require
+        layout(local_size_x = 1) in;
+        layout(buffer_reference) buffer Ref { float v; };
+        layout(binding = 0) buffer Mask { bool mask; };
+        layout(push_constant) uniform P { Ref x; };
+        void main() { if (mask) x.v = 1; }";
+    let folder =
+        Folder::new().with("k.comp", kernel).with("mask.npy", npy("|b1", 4, &[0, 1, 0, 0]));
+    let folder = folder.with("x.npy", npy("<f8", 1, &[0; 8]));
+    let run = |mask, x| {
+        folder.spirula(&format!(
+            "run k.comp --groups 1 --push address=x --buffer 0={mask} --buffer x={x}"
+        ))
+    };
+    run("mask.npy", "x.npy").says(
+        0,
+        &[
+            "holds booleans of one byte, but binding 0 holds u32",
+            "holds f64 (float64), but `x` points to f32 (float32)",
+            "give a dtype",
+        ],
+    );
+    assert_eq!(run("mask.npy:u32", "x.npy:f32").says(0, &[]).stderr, "");
+}
+
+#[test]
+fn a_mismatch_hints_at_missing_workgroups_and_at_a_missing_tolerance() {
+    let folder = Folder::new();
+    for command in ["run", "check"] {
+        folder.spirula(&format!("{command} . --groups 1")).says(1, &["enough workgroups?"]);
+        folder.spirula(&format!("{command} . --push 4,2.0001")).says(1, &["may be rounding"]);
+        let plainly_wrong = folder.spirula(&format!("{command} . --push 4,3"));
+        assert!(
+            ["workgroups?", "rounding"]
+                .iter()
+                .all(|it| !plainly_wrong.says(1, &[]).stdout.contains(it))
+        );
+    }
 }

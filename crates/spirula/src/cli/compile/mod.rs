@@ -49,6 +49,7 @@ impl Flags {
         self.report(warnings)?;
         let file = Some(input).filter(|input| input.as_os_str() != "-");
         let sources: Vec<_> = file.into_iter().chain(includes.iter().map(Path::new)).collect();
+        let inputs = || self.inputs.iter().map(PathBuf::as_path).chain(sources.iter().copied());
         let destination = match (&self.output, self.goal) {
             (Some(path), _) => path.clone(),
             (None, Goal::Program) => "a.spv".into(),
@@ -64,13 +65,13 @@ impl Flags {
             }
         };
         if self.goal != Goal::Rules {
-            module_file::write(&destination, &sources, |out| self.print(&contents, out))?;
+            module_file::write(&destination, inputs(), |out| self.print(&contents, out))?;
         }
         if self.goal == Goal::Rules || self.writes_rules {
             let target = self.rule_target.clone().unwrap_or_else(|| for_make(&target));
             let needs: Vec<_> = sources.iter().map(|path| for_make(path)).collect();
             let path = self.rule_file.as_ref().unwrap_or(&rule_file);
-            module_file::write(path, &sources, |out| {
+            module_file::write(path, inputs(), |out| {
                 writeln!(out, "{target}: {}", needs.join(" "))
             })?;
         }

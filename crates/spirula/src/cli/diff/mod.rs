@@ -63,7 +63,7 @@ impl Diff {
             let error = Error::unsupported("`spirula diff` of an OpenCL kernel is not supported");
             return Err(error.with_help("no Vulkan device runs it: use `spirula check`"));
         }
-        let device = crate::Profile::of_device().map_err(|error| error.0)?.0;
+        let device = crate::Profile::of_device()?.0;
         let evidence = self.gather(&job, &device, shared)?;
         let verdict = evidence.verdict()?;
 
@@ -90,8 +90,8 @@ impl Diff {
     fn gather(&self, job: &Job, device: &Profile, shared: &Shared) -> Result<Evidence> {
         let imitation = imitating(job, device);
         let mut before = job.facts.load(&job.reflection)?;
-        before.warnings.iter().for_each(|it| shared.bar.suspend(|| output::warning(it)));
-        if let Some(lack) = imitation.fit(&mut before)?.lacking.into_iter().next() {
+        before.warnings.iter().for_each(|it| shared.warn(it));
+        if let Some(lack) = imitation.fit(&before.dispatch()?)?.lacking.into_iter().next() {
             let error = Error::unsupported(lack.message).at(lack.place);
             let error = lack.notes.into_iter().fold(error, Error::with_note);
             return Err(error.with_note(format!("that is the profile of {}", device.description)));

@@ -12,7 +12,7 @@ use spirula_job::file_error;
 const VARIABLE: &str = "SPIRULA_DRIVER";
 
 /// The one that the variable names, or else the one beside this program.
-fn library() -> Result<PathBuf> {
+pub fn library() -> Result<PathBuf> {
     if let Some(path) = env::var_os(VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from) {
         let found = path.canonicalize().map_err(|cause| file_error("open", &path, cause));
         return found
@@ -26,9 +26,12 @@ fn library() -> Result<PathBuf> {
         consts::DLL_SUFFIX
     ));
     if !path.is_file() {
-        return Err(Error::unsupported(format!("the Vulkan driver is not at {}", path.display())).with_help(format!(
-            "`cargo build --release -p spirula-driver` in spirula's source makes it; copy it there, or set {VARIABLE} to it"
-        )));
+        let error = Error::unsupported(format!("the Vulkan driver is not at {}", path.display()));
+        return Err(error
+            .with_note("the wheel and the release archive have it, but `cargo install` cannot install a library")
+            .with_help(format!(
+                "run `cargo build --release -p spirula-driver` in spirula's source, and copy the library there or set {VARIABLE} to it"
+            )));
     }
     Ok(path)
 }

@@ -1,7 +1,7 @@
 //! `spirula exec`: a program on spirula's Vulkan driver.
 
 mod child;
-mod driver;
+pub mod driver;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -13,7 +13,7 @@ use clap::Args;
 use serde_json::json;
 use spirula_base::{Error, Result};
 use spirula_exec::{Numbers, Pattern, Settings, Summary, variable};
-use spirula_job::file_error;
+use spirula_job::{check_output, file_error, replaces, write_file};
 use spirula_runtime::Severity;
 use tempfile::TempDir;
 
@@ -85,7 +85,10 @@ impl Exec {
         // What would fail at the end of a long run is tried first.
         write(&manifest, manifest_text)?;
         write(&journal, "")?;
-        self.report.iter().try_for_each(|path| check_report(path, &self.command))?;
+        if let Some(path) = &self.report {
+            check_output(path, self.profile.as_slice())?;
+            check_report(path, &self.command)?;
+        }
         for path in settings.capture.iter().chain(&settings.modules) {
             fs::create_dir_all(path).map_err(|cause| file_error("create", path, cause))?;
         }
@@ -191,18 +194,13 @@ impl Exec {
 }
 
 fn write(path: &Path, text: impl AsRef<[u8]>) -> Result<()> {
-    fs::write(path, text).map_err(|cause| file_error("write", path, cause))
+    write_file(path, |file| file.write_all(text.as_ref()))
 }
 
 /// It must be writable, and no file that the command line names. What it holds stays until the end.
 fn check_report(path: &Path, command: &[OsString]) -> Result<()> {
-    let real = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-    let names_it = |word: &OsString| {
-        let value =
-            word.to_str().and_then(|word| word.split_once('=')).map(|(_, value)| Path::new(value));
-        [word.as_ref()].into_iter().chain(value).any(|file| real(file) == real(path))
-    };
-    if real(path).is_some() && command.iter().any(names_it) {
+    let values = command.iter().filter_map(|word| Some(word.to_str()?.split_once('=')?.1));
+    if replaces(path, command) || replaces(path, &Vec::from_iter(values)) {
         return Err(file_error("write", path, "it is on the program's command line"));
     }
     let is_new = !path.exists();

@@ -30,7 +30,11 @@ impl Lower {
         }
         let Resolved { text, subgroup_size } =
             Module::read(&name, &bytes)?.resolve_matrices(asked)?;
-        module_file::write(&self.output, &[input], |out| out.write_all(text.as_bytes()))?;
+        module_file::write(
+            &self.output,
+            [input].into_iter().chain(self.job.profile_file()),
+            |out| out.write_all(text.as_bytes()),
+        )?;
         let changes = Vec::from_iter(subgroup_size.map(|_| "cooperative matrices into slices"));
         if self.json {
             return output::json(&json!({

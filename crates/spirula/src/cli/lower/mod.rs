@@ -2,7 +2,7 @@
 
 mod llvm;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
@@ -105,10 +105,8 @@ impl Lower {
     }
 
     fn write_kernel(&self, job: &Job, spirv: &Module) -> Result<()> {
-        let file = job.facts.kernel.as_ref().map_or(Path::new(""), |it| &it.value);
-        let sources = module_file::sources_of(&job.kernel.0, file);
         let is_text = self.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("spvasm"));
-        module_file::write(&self.output, &sources, |out| match is_text {
+        module_file::write(&self.output, job.facts.inputs(), |out| match is_text {
             true => spirv.disassemble(out, DisassembleOptions::default()),
             false => out.write_all(&spirv.to_bytes()),
         })
