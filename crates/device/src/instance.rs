@@ -1,6 +1,7 @@
 //! Finds the Vulkan loader, and chooses among its devices.
 
 use std::ffi::CStr;
+use std::fmt;
 use std::sync::LazyLock;
 
 use ash::vk;
@@ -29,11 +30,32 @@ pub fn loader() -> Result<&'static ash::Entry> {
 pub struct Instance(pub ash::Instance);
 
 /// What the choice of a device goes by.
-struct Candidate {
-    name: String,
+pub struct Candidate {
+    pub name: String,
+    api_version: u32,
     kind: vk::PhysicalDeviceType,
     /// Whether it has Vulkan 1.2 and a compute queue.
-    usable: bool,
+    pub usable: bool,
+}
+
+impl Candidate {
+    /// Its version of Vulkan, as in `1.3`.
+    pub fn version(&self) -> String {
+        let [major, minor] =
+            [vk::api_version_major, vk::api_version_minor].map(|part| part(self.api_version));
+        format!("{major}.{minor}")
+    }
+}
+
+impl fmt::Display for Candidate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lack = if self.usable {
+            ""
+        } else {
+            ", without the 1.2 or the compute queue that spirula needs"
+        };
+        write!(f, "{}, Vulkan {}{lack}", self.name, self.version())
+    }
 }
 
 impl Instance {
@@ -59,14 +81,20 @@ impl Instance {
         }
     }
 
-    /// The device to use, and its compute queue family.
-    pub fn choose(&self) -> Result<(vk::PhysicalDevice, u32)> {
+    /// There is at least one.
+    pub fn devices(&self) -> Result<(Vec<vk::PhysicalDevice>, Vec<Candidate>)> {
         // SAFETY: the instance is alive.
         let devices = match unsafe { self.0.enumerate_physical_devices() } {
             Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
             devices => devices.attempt("list its devices")?,
         };
         let candidates: Vec<_> = devices.iter().map(|&device| self.candidate(device)).collect();
+        if devices.is_empty() { Err(no_device()) } else { Ok((devices, candidates)) }
+    }
+
+    /// The device to use, and its compute queue family.
+    pub fn choose(&self) -> Result<(vk::PhysicalDevice, u32)> {
+        let (devices, candidates) = self.devices()?;
         let wanted = std::env::var(CHOICE).ok().filter(|wanted| !wanted.is_empty());
         let device = devices[choose(&candidates, wanted.as_deref())?];
         Ok((device, self.compute_family(device).expect("a usable device computes")))
@@ -77,6 +105,7 @@ impl Instance {
         let properties = unsafe { self.0.get_physical_device_properties(device) };
         Candidate {
             name: device_name(&properties),
+            api_version: properties.api_version,
             kind: properties.device_type,
             usable: properties.api_version >= vk::API_VERSION_1_2
                 && self.compute_family(device).is_some(),
@@ -120,9 +149,6 @@ fn choose(candidates: &[Candidate], wanted: Option<&str>) -> Result<usize> {
     const BEST_FIRST: [Kind; 4] =
         [Kind::DISCRETE_GPU, Kind::INTEGRATED_GPU, Kind::VIRTUAL_GPU, Kind::CPU];
 
-    if candidates.is_empty() {
-        return Err(no_device());
-    }
     let allowed = |&(index, candidate): &(usize, &Candidate)| {
         wanted.is_none_or(|wanted| match wanted.parse::<usize>() {
             Ok(number) if number < candidates.len() => number == index,
@@ -159,7 +185,12 @@ mod tests {
             ("Intel Graphics", Kind::INTEGRATED_GPU, true),
             ("GeForce RTX 4090", Kind::DISCRETE_GPU, true),
         ]
-        .map(|(name, kind, usable)| Candidate { name: name.into(), kind, usable })
+        .map(|(name, kind, usable)| Candidate {
+            name: name.into(),
+            api_version: VULKAN_1_4,
+            kind,
+            usable,
+        })
     }
 
     #[test]
@@ -181,6 +212,5 @@ mod tests {
         assert!(error.starts_with("SPIRULA_VULKAN_DEVICE=4 matches no device; device 0 is llvm"));
         let error = choose(&machine(), Some("1")).unwrap_err();
         assert_eq!(error.message(), "GeForce GT 430 lacks Vulkan 1.2 or a compute queue");
-        assert_eq!(choose(&[], None).unwrap_err().message(), "there is no Vulkan device");
     }
 }

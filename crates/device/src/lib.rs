@@ -26,6 +26,8 @@ use spirula_ir::Specialization;
 use spirula_runtime::{Engine, Kernel, Pipeline, Profile};
 
 use crate::gpu::Gpu;
+pub use crate::instance::Candidate;
+use crate::instance::Instance;
 use crate::needs::Needs;
 use crate::pipeline::DevicePipeline;
 
@@ -39,6 +41,11 @@ impl Device {
     /// Opens the best device, or the one whose index or name `SPIRULA_VULKAN_DEVICE` gives.
     pub fn new() -> Result<Self> {
         Ok(Self { gpu: Arc::new(Gpu::open()?), lowers: true })
+    }
+
+    /// Every device that the loader lists, in its order. It is an error if there is none.
+    pub fn candidates() -> Result<Vec<Candidate>> {
+        Instance::new()?.devices().map(|(_, candidates)| candidates)
     }
 
     /// The same device, given every kernel as it was written.

@@ -24,7 +24,7 @@ const BLOCK_BYTES: u64 = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
-    folder: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
     shelf_bytes: u64,
 }
 

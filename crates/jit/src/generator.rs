@@ -1,6 +1,7 @@
 //! The code generators, and the choice among them.
 
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 use spirula_base::{Error, Result};
@@ -60,6 +61,13 @@ impl Codegen {
 }
 
 impl Generator {
+    pub const CRANELIFT_VERSION: &str = cranelift_codegen::VERSION;
+
+    /// The libLLVM that loads. It fails as [`Self::load`] does.
+    pub fn llvm_library() -> Result<&'static Path> {
+        Llvm::shared().map(Llvm::path)
+    }
+
     /// As `--codegen` spells it.
     pub fn name(self) -> &'static str {
         if self == Self::Llvm { "llvm" } else { "cranelift" }

@@ -23,6 +23,7 @@ mod vector;
 mod vectorize;
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use spirula_base::Result;
@@ -68,6 +69,11 @@ impl Jit {
         let shared =
             Shared { codegen, workers: Workers::new(threads)?, background: Background::default() };
         Ok(Self { target, cache: Cache::chosen(), shared: Arc::new(shared) })
+    }
+
+    /// Where machine code is kept, unless the cache is off.
+    pub fn cache_folder() -> Option<PathBuf> {
+        Cache::chosen().folder
     }
 
     /// A run of dispatches starts each sooner if it is on one of these.

@@ -64,8 +64,7 @@ impl Target {
                 .copied()
                 .ok_or_else(|| Error::unsupported("the JIT needs SSE4.2 or 64-bit Arm"));
         };
-        let names: Vec<String> =
-            available.iter().map(|target| format!("{target:?}").to_lowercase()).collect();
+        let names = Vec::from_iter(available.iter().map(|target| target.name()));
         let position = names.iter().position(|known| *known == name).ok_or_else(|| {
             Error::usage(format!(
                 "SPIRULA_TARGET is `{name}`, but this machine runs only: {}",
@@ -73,6 +72,17 @@ impl Target {
             ))
         })?;
         Ok(available[position])
+    }
+
+    /// As `SPIRULA_TARGET` spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Neon => "neon",
+            Self::Sse4 => "sse4",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+            Self::Avx512Vnni => "avx512vnni",
+        }
     }
 
     pub(crate) fn vector_bytes(self) -> usize {

@@ -73,6 +73,10 @@ impl Llvm {
             .map_err(Error::clone)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.library.0
+    }
+
     fn load(path: &Path) -> Result<Self, String> {
         let api = Api::load(path).map_err(|error| error.to_string())?;
         let (mut jit, mut target, mut message) = (null_mut(), null_mut(), null());

@@ -3,8 +3,10 @@
 mod assemble;
 mod check;
 mod compile;
+mod completions;
 mod diff;
 mod disassemble;
+mod doctor;
 mod every_profile;
 #[cfg(unix)]
 mod exec;
@@ -74,6 +76,10 @@ enum Command {
     Msl(msl::Translate),
     /// List the devices that can be imitated, or print the profile of one
     Profiles(profiles::Profiles),
+    /// Show what spirula finds on this machine: code generators, its driver, and Vulkan devices
+    Doctor(doctor::Doctor),
+    /// Print a script that completes spirula's commands and flags in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -93,6 +99,8 @@ impl Command {
             Self::Lower(command) => command.execute(),
             Self::Msl(command) => command.execute(),
             Self::Profiles(command) => command.execute(),
+            Self::Doctor(command) => command.execute(),
+            Self::Completions(command) => command.execute(),
         }
     }
 }

@@ -20,3 +20,12 @@ fn every_job_passes_on_both_engines_and_under_the_checks() {
         }
     }
 }
+
+#[test]
+fn the_normalisation_passes_at_every_subgroup_size() {
+    let job = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/rms-norm");
+    for size in [4, 8, 16, 32, 64, 128] {
+        let mut command = Folder::new().command(&format!("run . --subgroup-size {size}"));
+        Ended::from(command.current_dir(job).output().unwrap()).says(0, &["ok: all 18 elements"]);
+    }
+}

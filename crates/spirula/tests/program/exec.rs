@@ -22,17 +22,25 @@ fn built(name: &str) -> PathBuf {
 }
 
 impl Folder {
-    /// The example is on the path, and the driver stands in for the loader, which a machine need not have.
-    pub fn exec(&self, arguments: &str) -> Command {
+    /// Puts the program and the example on the path. The driver stands in for the loader, which a
+    /// machine need not have.
+    pub fn with_driver(&self, command: &mut Command) {
         let driver = built(&format!("deps/{DLL_PREFIX}spirula_driver{DLL_SUFFIX}"));
         _ = std::os::unix::fs::symlink(&driver, self.0.path().join("libvulkan.so.1"));
-        let examples = built("examples/missing-barrier").with_file_name("");
-        let path = std::env::join_paths([examples, "/usr/bin".into(), "/bin".into()]).unwrap();
-        let mut command = self.command(&format!("exec {arguments}"));
+        let [programs, examples] =
+            ["spirula", "examples/missing-barrier"].map(|it| built(it).with_file_name(""));
+        let path =
+            std::env::join_paths([programs, examples, "/usr/bin".into(), "/bin".into()]).unwrap();
         command
+            .current_dir(self.0.path())
             .env("SPIRULA_DRIVER", driver)
             .env("LD_LIBRARY_PATH", self.0.path())
             .env("PATH", path);
+    }
+
+    fn exec(&self, arguments: &str) -> Command {
+        let mut command = self.command(&format!("exec {arguments}"));
+        self.with_driver(&mut command);
         command
     }
 

@@ -5,7 +5,10 @@ mod assembly;
 mod cache;
 mod checking;
 mod compile;
+#[cfg(target_os = "linux")]
 mod docs;
+#[cfg(target_os = "linux")]
+mod doctor;
 mod environment;
 mod every_profile;
 mod examples;

@@ -1,0 +1,5 @@
+"""`python -m spirula` is the `spirula` program."""
+
+from spirula_program import main
+
+main()
