@@ -67,7 +67,7 @@ fn hexadecimal_bytes(source: &[u8]) -> Result<Vec<u8>> {
             Error::invalid(format!("`{word:.80}` in this shader is not a hexadecimal byte"))
         })
     };
-    String::from_utf8_lossy(source).split_whitespace().map(byte).collect()
+    encoding_rs::UTF_8.decode(source).0.split_whitespace().map(byte).collect()
 }
 
 /// As in Vulkan, a constant gets the script's bits, whatever type the script wrote them in.

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use spirula_base::{Error, Place, Result};
-use spirula_job::unknown;
+use spirula_base::{Error, Place, Result, unknown};
 
 use crate::data::Number;
 use crate::script::At;
@@ -44,9 +43,15 @@ impl<'a> Words<'a> {
         self.position = self.text.len() - rest.len() + comment;
     }
 
-    /// The next word of this command, or nothing at its end.
+    /// The next word of this command, or nothing at its end. One in quotes may have blanks.
     pub fn peek(&self) -> &'a str {
         let rest = self.rest();
+        if let Some(inside) = rest.strip_prefix('"')
+            && let Some(length) = inside.find(['"', '\n'])
+            && inside[length..].starts_with('"')
+        {
+            return &rest[..length + 2];
+        }
         &rest[..rest.find(|it: char| it.is_whitespace() || it == '#').unwrap_or(rest.len())]
     }
 
@@ -113,7 +118,7 @@ impl<'a> Words<'a> {
         if self.skip_lines() { Ok(!self.eat("END")) } else { Err(self.unended(start)) }
     }
 
-    /// The lines after this one as they stand, up to one that starts with `END`.
+    /// The lines after this one as they stand, up to one that is only `END`.
     pub fn verbatim(&mut self, start: At) -> Result<Range<usize>> {
         self.end_command()?;
         let first = (self.position + 1).min(self.text.len());

@@ -1,8 +1,7 @@
 //! Buffers and their first contents.
 
-use spirula_base::{Error, Result};
+use spirula_base::{Error, Result, unknown};
 use spirula_ir::limits::Limit;
-use spirula_job::unknown;
 
 use super::{Parser, TEXT_BYTES, read_file};
 use crate::data::{Component, DataType, Number};

@@ -9,9 +9,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use spirula_base::{Error, Place, Result};
+use spirula_base::{Error, Place, Result, unknown};
 use spirula_ir::limits::Limit;
-use spirula_job::{file_error, unknown};
+use spirula_job::file_error;
 use spirula_spirv::Version;
 
 use crate::script::{BufferId, Language, PipelineId, Script, Shader, ShaderId, Source};
@@ -23,6 +23,8 @@ const DECLARATIONS: Limit = Limit { most: 1024, unit: "shaders, buffers or pipel
 
 struct Parser<'a> {
     words: Words<'a>,
+    /// Of the script.
+    path: &'a Path,
     script: Script,
     shaders: Names<'a, ShaderId>,
     buffers: Names<'a, BufferId>,
@@ -60,20 +62,25 @@ impl<'a, T: Clone> Names<'a, T> {
 
 impl Script {
     pub fn read(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let bytes = read_file(path, TEXT_BYTES).map_err(|error| error.at(Place::file(&name)))?;
-        Self::parse(&name, &encoding_rs::UTF_8.decode(&bytes).0)
+        let bytes =
+            read_file(path, TEXT_BYTES).map_err(|error| error.at(Place::file(path.display())))?;
+        Self::parse_at(path, &encoding_rs::UTF_8.decode(&bytes).0)
     }
 
     /// Messages call the script `name`, and the files that it names lie beside that.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let text = &with_line_feeds(text);
+        Self::parse_at(Path::new(name), text)
+    }
+
+    fn parse_at(path: &Path, text: &str) -> Result<Self> {
+        let (name, text) = (&path.display().to_string(), &with_line_feeds(text));
         if !text.starts_with("#!amber") {
             let error = Error::usage("an AmberScript file starts with `#!amber`");
             return Err(error.at(Place::line(name, 1, 0).quoting(text)));
         }
         let mut parser = Parser {
             words: Words::new(name, text),
+            path,
             script: Script { name: name.to_owned(), text: text.to_owned(), ..Script::default() },
             shaders: Names::new("shader"),
             buffers: Names::new("buffer"),
@@ -165,7 +172,7 @@ impl Parser<'_> {
 
     fn path(&mut self) -> Result<PathBuf> {
         let name = self.words.word("a file name")?;
-        Ok(Path::new(&self.script.name).with_file_name("").join(name.trim_matches('"')))
+        Ok(self.path.with_file_name("").join(name.trim_matches('"')))
     }
 }
 

@@ -73,21 +73,23 @@ fn robust_access_clamps_what_is_otherwise_dropped() {
 
 #[test]
 fn shaders_and_data_may_come_from_files_beside_the_script() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempfile::Builder::new().prefix("mes données ").tempdir().unwrap();
     let binary = spirula_spirv::Module::assemble("add", ADD).unwrap().to_bytes();
     let hexadecimal: String = binary.iter().map(|byte| format!("{byte:#04x} ")).collect();
     let write = |name: &str, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap();
     write("add.spv", &binary);
-    write("start.bin", &[1, 0, 0, 0]);
+    write("add.hex", format!("\u{feff}{hexadecimal}\r\n").as_bytes());
+    write("début #1.bin", &[1, 0, 0, 0]);
     write("words.txt", "\u{feff}1 2 # é\r3\r\n".as_bytes());
     for shader in [
         "SHADER compute add SPIRV-BIN FILE add.spv".to_owned(),
+        "SHADER compute add SPIRV-HEX FILE \"add.hex\"".to_owned(),
         format!("SHADER multi add SPIRV-HEX\n{hexadecimal}\nEND"),
         format!("VIRTUAL_FILE a/b\n{ADD}END\nSHADER compute add SPIRV-ASM VIRTUAL_FILE a/b"),
     ] {
         let script = format!(
             "\u{feff}#!amber\n{shader} # é
-             BUFFER start DATA_TYPE int32 SIZE 1 FILE BINARY start.bin
+             BUFFER start DATA_TYPE int32 SIZE 1 FILE BINARY \"début #1.bin\"
              BUFFER words DATA_TYPE int32 SIZE 3 FILE TEXT words.txt
              PIPELINE compute p
                ATTACH add \\
