@@ -1,7 +1,10 @@
 //! Buffers and their first contents.
 
+use std::path::Path;
+
 use spirula_base::{Error, Result, unknown};
 use spirula_ir::limits::Limit;
+use spirula_job::file_error;
 
 use super::{Parser, TEXT_BYTES, read_file};
 use crate::data::{Component, DataType, Number};
@@ -18,7 +21,12 @@ impl Parser<'_> {
         let ty = self.data_type()?;
         let (count, initial) =
             match self.words.choice("initializer", &["DATA", "SIZE", "WIDTH"], "")? {
-                "DATA" => data(&mut self.words, ty, |words| words.is_in_block(start))?,
+                "DATA" => {
+                    let (count, initial) =
+                        data(&mut self.words, ty, |words| words.is_in_block(start))?;
+                    self.check_room(ty.offset(count))?;
+                    (count, initial)
+                }
                 size => {
                     let count = self.elements(size)?.saturating_mul(ty.numbers());
                     self.check_room(ty.offset(count))?;
@@ -76,31 +84,35 @@ impl Parser<'_> {
                 self.words.expect("INC_BY")?;
                 Ok(Initial::Series { first, step: precise(&mut self.words)? })
             }
-            _ => self.file(ty, count),
+            _ => match self.words.choice("file type", &["BINARY", "TEXT"], "PNG")? {
+                "TEXT" => text_file(&self.path()?, ty, count),
+                _ => binary_file(&self.path()?, ty.offset(count)),
+            },
         }
     }
+}
 
-    fn file(&mut self, ty: DataType, count: u64) -> Result<Initial> {
-        let is_text = self.words.choice("file type", &["BINARY", "TEXT"], "PNG")? == "TEXT";
-        let path = self.path()?;
-        let (given, needed, unit, initial) = if is_text {
-            let (name, bytes) = (path.display().to_string(), read_file(&path, TEXT_BYTES)?);
-            let text = with_line_feeds(&encoding_rs::UTF_8.decode(&bytes).0);
-            let mut words = Words::new(&name, &text);
-            let read = data(&mut words, ty, |words| Ok(words.skip_lines()));
-            let (given, initial) = read.map_err(|error| error.at(words.place()))?;
-            (given, count, "numbers", initial)
-        } else {
-            let bytes = read_file(&path, BUFFER_BYTES)?;
-            (bytes.len() as u64, ty.offset(count), "bytes", Initial::Bytes(bytes))
-        };
-        if given != needed {
-            return Err(Error::usage(format!(
-                "this file has {given} {unit}, but the buffer takes {needed}"
-            )));
-        }
-        Ok(initial)
+fn text_file(path: &Path, ty: DataType, count: u64) -> Result<Initial> {
+    let (name, bytes) = (path.display().to_string(), read_file(path, TEXT_BYTES)?);
+    let text = with_line_feeds(&encoding_rs::UTF_8.decode(&bytes).0);
+    let mut words = Words::new(&name, &text);
+    let read = data(&mut words, ty, |words| Ok(words.skip_lines()));
+    let (given, initial) = read.map_err(|error| error.at(words.place()))?;
+    check_length(given, count, "numbers").map(|()| initial)
+}
+
+/// A file of the wrong size is not read, since it may be huge.
+fn binary_file(path: &Path, size: u64) -> Result<Initial> {
+    let given = path.metadata().map_err(|cause| file_error("read", path, cause))?.len();
+    check_length(given, size, "bytes")?;
+    read_file(path, Limit { most: size, unit: "bytes in this file" }).map(Initial::Bytes)
+}
+
+fn check_length(given: u64, needed: u64, unit: &str) -> Result<()> {
+    if given == needed {
+        return Ok(());
     }
+    Err(Error::usage(format!("this file has {given} {unit}, but the buffer takes {needed}")))
 }
 
 /// Takes a number that fits this type.

@@ -19,6 +19,8 @@ use crate::words::{Words, with_line_feeds};
 
 const TEXT_BYTES: Limit =
     Limit { most: 8 << 20, unit: "bytes in a script or a file that it reads" };
+const SHADER_BYTES: Limit =
+    Limit { most: 64 << 20, unit: "bytes in all the shader files of a script" };
 const DECLARATIONS: Limit = Limit { most: 1024, unit: "shaders, buffers or pipelines in a script" };
 
 struct Parser<'a> {
@@ -30,6 +32,9 @@ struct Parser<'a> {
     buffers: Names<'a, BufferId>,
     pipelines: Names<'a, PipelineId>,
     virtual_files: Names<'a, Source>,
+    /// These two count all that has been read so far.
+    shader_bytes: u64,
+    bindings: u64,
 }
 
 /// The declared things of one kind.
@@ -86,6 +91,8 @@ impl Script {
             buffers: Names::new("buffer"),
             pipelines: Names::new("pipeline"),
             virtual_files: Names::new("virtual file"),
+            shader_bytes: 0,
+            bindings: 0,
         };
         while parser.words.skip_lines() {
             parser.statement().map_err(|error| error.at(parser.words.place()))?;
@@ -159,7 +166,10 @@ impl Parser<'_> {
         };
         let source = if words.eat("FILE") {
             let path = self.path()?;
-            Source::File { name: path.display().to_string(), bytes: read_file(&path, TEXT_BYTES)? }
+            let bytes = read_file(&path, TEXT_BYTES)?;
+            self.shader_bytes += bytes.len() as u64;
+            SHADER_BYTES.check(self.shader_bytes)?;
+            Source::File { name: path.display().to_string(), bytes }
         } else if words.eat("VIRTUAL_FILE") {
             self.virtual_files.find(words)?
         } else {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use spirula_base::{Error, Result};
+use spirula_ir::limits::Limit;
 use spirula_ir::{Descriptor, Program};
 
 use super::Parser;
@@ -10,6 +11,9 @@ use super::buffer::number;
 use crate::data::Component;
 use crate::script::{At, Binding, Pipeline, Stage};
 use crate::words::Words;
+
+/// A derived pipeline has those of its parent again.
+const BINDINGS: Limit = Limit { most: 1 << 20, unit: "bindings in all the pipelines of a script" };
 
 impl<'a> Parser<'a> {
     /// "PIPELINE" "compute" name content* "END"
@@ -57,6 +61,8 @@ impl<'a> Parser<'a> {
             self.words.last = start;
             return Err(Error::usage("this pipeline has no shader").with_help("ATTACH one"));
         }
+        self.bindings += pipeline.bindings.values().map(|it| it.len() as u64).sum::<u64>();
+        BINDINGS.check(self.bindings)?;
         self.pipelines.known.insert(name, self.script.pipelines.push(pipeline));
         Ok(())
     }

@@ -96,3 +96,32 @@ fn a_script_that_is_cut_short_never_panics() {
     let refusals = (0..script.len()).filter_map(|end| Script::parse("cut", &script[..end]).err());
     assert!(refusals.inspect(|error| assert!(error.place().is_some())).count() > script.len() / 3);
 }
+
+#[test]
+fn a_small_script_cannot_ask_for_much_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, size) in [("shader", 8 << 20), ("data", 3 << 30)] {
+        std::fs::File::create(folder.path().join(name)).unwrap().set_len(size).unwrap();
+    }
+    let repeated =
+        |line: &str| String::from_iter((0..1000).map(|it| line.replace('$', &it.to_string())));
+    let parent = format!(
+        "PIPELINE compute p\nATTACH add\nBIND BUFFER_ARRAY {}AS storage DESCRIPTOR_SET 0 BINDING 0\nEND\n",
+        "words ".repeat(2000)
+    );
+    for (lines, words) in [
+        (repeated("SHADER compute s$ GLSL FILE shader\n"), "bytes in all the shader files"),
+        (parent + &repeated("DERIVE_PIPELINE p$ FROM p\nEND\n"), "bindings in all the pipelines"),
+        ("BUFFER b DATA_TYPE uint8 SIZE 1 FILE BINARY data".into(), "but the buffer takes 1"),
+        (
+            "BUFFER a DATA_TYPE uint8 SIZE 2147483624 FILL 0\nBUFFER b DATA_TYPE uint8 DATA 1 END"
+                .into(),
+            "bytes in all the buffers",
+        ),
+    ] {
+        let path = folder.path().join("test.amber");
+        std::fs::write(&path, format!("#!amber\n{}", with_shader(0, &lines))).unwrap();
+        let error = Script::read(&path).err().unwrap();
+        assert!(error.message().contains(words), "{error}");
+    }
+}
