@@ -117,16 +117,19 @@ impl Translator<'_> {
         let module = self.module;
         let kernels: Vec<_> =
             module.kernels().map(|(id, _)| (id, self.function_id(id, Role::EntryPoint))).collect();
+        if let Some(&(last, _)) = kernels.last() {
+            limits::KERNELS
+                .check(kernels.len() as u64)
+                .map_err(module.at(module.globals[last].spelling))?;
+        }
         let mut done = 0;
         while let Some((&(function, role), &id)) = self.functions.get_index(done) {
             self.function(function, role, id)
                 .map_err(module.at(module.globals[function].spelling))?;
             done += 1;
         }
-        for (count, (kernel, id)) in (1..).zip(kernels) {
-            (limits::KERNELS.check(count))
-                .and_then(|()| self.entry_point(kernel, id))
-                .map_err(module.at(module.globals[kernel].spelling))?;
+        for (kernel, id) in kernels {
+            self.entry_point(kernel, id).map_err(module.at(module.globals[kernel].spelling))?;
         }
         Ok(())
     }

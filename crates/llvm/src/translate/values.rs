@@ -25,7 +25,10 @@ impl<'m> Translator<'m> {
     /// As [`Self::value`], but a pointer keeps the pointee and the storage class that it has.
     pub(super) fn any_pointer(&mut self, operand: &'m Operand) -> Result<Value> {
         self.depth += 1;
-        let value = limits::NESTING.check(self.depth).and_then(|()| match &operand.value {
+        // Through aliases, one operand may stand for any number of instructions.
+        let has_room =
+            limits::NESTING.check(self.depth).and(limits::OUTPUT_WORDS.check(self.out.word_count));
+        let value = has_room.and_then(|()| match &operand.value {
             tree::Value::Local(local) => {
                 self.body.values[*local].ok_or_else(|| self.missing(operand))
             }
@@ -52,15 +55,18 @@ impl<'m> Translator<'m> {
             tree::Value::Zero => return Ok(self.out.null(ty)),
             tree::Value::Undefined => return Ok(self.out.undefined(ty)),
             tree::Value::Splat(element) => vec![self.value(element)?; self.out.lanes(ty) as usize],
-            tree::Value::Aggregate(parts) => self.values(parts)?,
+            tree::Value::Aggregate(parts) => {
+                limits::CONSTANT_PARTS.check(parts.len() as u64)?;
+                self.values(parts)?
+            }
             tree::Value::Bytes(bytes) => {
+                limits::CONSTANT_PARTS.check(bytes.len() as u64)?;
                 let byte = self.out.scalar(Number::I8);
                 bytes.iter().map(|&it| self.out.constant(byte, it.into())).collect()
             }
             tree::Value::Other(what) => return Err(unsupported(what)),
             _ => return Err(unsupported("this constant")),
         };
-        limits::CONSTANT_PARTS.check(parts.len() as u64)?;
         let parts: Vec<_> = match self.out.shape(ty) {
             Shape::Numbers(_, 1) => return Ok(parts[0]),
             Shape::Numbers(Number::Integer(65..), _) => return Ok(self.out.construct(ty, &parts)),

@@ -95,3 +95,21 @@ fn a_value_must_be_computed_before_it_is_used() {
         "br i1 true, label %x, label %y\nx: %b = add i32 %n, 1 br label %y\ny: %a = add i32 %b, 1";
     is_refused(translate(&kernel(aside, "")), Invalid, 4, "dominate");
 }
+
+#[test]
+fn aliases_that_double_at_each_step_reach_a_limit() {
+    let (vector, element) = ("<4096 x i64>", "i64 ptrtoint (ptr addrspace(1) @a0 to i64)");
+    let wide = format!("i64 extractelement ({vector} splat ({element}), i32 0)");
+    let mut rest = format!(
+        "@a0 = addrspace(1) global i8 0 @a1 = alias i8, ptr addrspace(1) inttoptr ({wide} to ptr addrspace(1))"
+    );
+    for level in 1..40 {
+        let below = format!("ptr addrspace(1) @a{level}");
+        rest += &format!(
+            " @a{} = alias i8, ptr addrspace(1) select (i1 true, {below}, {below})",
+            level + 1
+        );
+    }
+    let text = kernel("store i8 1, ptr addrspace(1) @a40", &rest);
+    is_refused(translate(&text), Unsupported, 5, "words of SPIR-V");
+}
