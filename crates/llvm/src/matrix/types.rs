@@ -164,7 +164,7 @@ impl Matrix {
             return Err(Error::invalid("a matrix needs rows and columns"));
         }
         limits::MATRIX_SIDE.check(rows.max(columns).into())?;
-        let element = element.filter(|it| matches!(it.bits(), 8 | 16 | 32 | 64));
+        let element = element.filter(|it| it.is_usual());
         let Some(element) = element.filter(|_| interpretation <= BFLOAT16) else {
             return Err(Error::unsupported("a matrix of this component type is not supported")
                 .with_note("components are integers and floats of 8, 16, 32 or 64 bits"));

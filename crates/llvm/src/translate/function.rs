@@ -143,6 +143,10 @@ impl<'m> Translator<'m> {
         let name = self.described("kernel_arg_name", index).filter(|it| !it.is_empty());
         let name = name.or((!own.is_numbered).then_some(&own.name));
         name.into_iter().for_each(|name| self.out.name(value.id, name));
+        if let Some(object) = by_value {
+            self.ty(object)?;
+            self.check_layout(object)?;
+        }
         match (by_value, role) {
             (Some(_), Role::EntryPoint) => {
                 self.out.decorate(

@@ -156,8 +156,7 @@ impl<'m> Translator<'m> {
         else {
             return Ok(self.out.cast_pointer(value, ty));
         };
-        let is_usual = |number: tree::Number| matches!(number.bits(), 8 | 16 | 32 | 64);
-        if value.ty == ty || is_usual(old) && is_usual(new) {
+        if value.ty == ty || old.is_usual() && new.is_usual() {
             return Ok(self.out.reinterpret(value, ty));
         } else if old.bits() * old_lanes > 128 {
             return Err(unsupported(

@@ -142,7 +142,7 @@ impl Builder {
             (["is", "fpclass", ..], &[_, classes]) => {
                 return Some(self.test_classes(first, self.known(classes)?));
             }
-            (["fptosi" | "fptoui", "sat", ..], _) if matches!(result.bits(), 8 | 16 | 32 | 64) => {
+            (["fptosi" | "fptoui", "sat", ..], _) if result.is_usual() => {
                 let opcode =
                     if words[0] == "fptosi" { Opcode::ConvertFToS } else { Opcode::ConvertFToU };
                 return Some(self.convert(

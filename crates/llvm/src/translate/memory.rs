@@ -60,7 +60,7 @@ impl<'m> Translator<'m> {
     fn odd_bytes(&self, ty: Ty) -> Result<Option<u32>> {
         match *self.out.shape(ty) {
             Shape::Numbers(BOOL, 1) => Ok(None),
-            Shape::Numbers(number, lanes) if !matches!(number.bits(), 8 | 16 | 32 | 64) => {
+            Shape::Numbers(number, lanes) if !number.is_usual() => {
                 match (number.bits() * lanes).div_ceil(8) {
                     bytes @ ..=16 => Ok(Some(bytes)),
                     _ => Err(unsupported(format!("`<{lanes} x {number}>` in memory"))),
@@ -82,6 +82,7 @@ impl<'m> Translator<'m> {
             return Ok(self.out.load(pointer, ty, None));
         }
         let Some(count) = self.odd_bytes(ty)? else {
+            self.check_layout(operation.ty)?;
             let stored = self.stored_type(operation.ty)?;
             let stored = self.out.load(pointer, stored, alignment(instruction));
             return Ok(self.out.as_loaded(stored, ty));
@@ -108,6 +109,7 @@ impl<'m> Translator<'m> {
             value = self.out.null(ty);
         }
         let Some(count) = self.odd_bytes(value.ty)? else {
+            self.check_layout(operands[0].ty)?;
             let stored = self.out.as_stored(value);
             self.out.store(pointer, stored, alignment(instruction));
             return Ok(());

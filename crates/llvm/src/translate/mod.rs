@@ -24,7 +24,7 @@ mod wide;
 mod work_items;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_base::{Error, Place, Result};
 use spirula_spirv::{
     self as spirv, BuiltIn, ExecutionMode, ExecutionModel, Id, Opcode, encode_string,
@@ -41,6 +41,8 @@ struct Translator<'m> {
     out: Builder,
     lines: lines::Lines,
     types: FxHashMap<TypeId, Ty>,
+    /// Those of them whose parts SPIR-V does not put where LLVM does.
+    odd_layouts: FxHashSet<TypeId>,
     /// One whose initializer is being translated has no value yet.
     variables: IndexMap<GlobalId, Option<Value>>,
     built_ins: IndexMap<BuiltIn, Value>,
@@ -76,6 +78,7 @@ impl Module {
             out: Builder::new(),
             lines: lines::Lines::new(self),
             types: FxHashMap::default(),
+            odd_layouts: FxHashSet::default(),
             variables: IndexMap::new(),
             built_ins: IndexMap::new(),
             specialization_constants: FxHashMap::default(),

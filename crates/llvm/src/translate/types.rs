@@ -28,7 +28,37 @@ impl Translator<'_> {
         let shape = self.shape(ty)?;
         let translated = self.out.ty(shape);
         self.types.insert(ty, translated);
+        if self.has_odd_layout(ty) {
+            self.odd_layouts.insert(ty);
+        }
         Ok(translated)
+    }
+
+    /// LLVM packs a vector's elements bit by bit, and aligns the widest integers to only 8 bytes.
+    fn has_odd_layout(&self, ty: TypeId) -> bool {
+        let types = &self.module.types;
+        let is_wide = |&ty: &TypeId| {
+            let elements = std::iter::successors(Some(ty), |&ty| match types[ty] {
+                Type::Array { element, .. } => Some(element),
+                _ => None,
+            });
+            elements.last().and_then(|it| types.bits(it)) > Some(64)
+        };
+        match &types[ty] {
+            Type::Vector { count: 2.., element } => {
+                !types.number(*element).is_some_and(Number::is_usual)
+            }
+            Type::Struct { fields, .. } if fields.iter().any(is_wide) => true,
+            _ => types.members(ty).iter().any(|it| self.odd_layouts.contains(it)),
+        }
+    }
+
+    /// For a translated type that goes to or from memory in one piece.
+    pub(super) fn check_layout(&self, ty: TypeId) -> Result<()> {
+        match self.odd_layouts.contains(&ty) {
+            true => Err(unsupported(format!("a whole `{}` in memory", self.module.types.show(ty)))),
+            false => Ok(()),
+        }
     }
 
     fn shape(&mut self, ty: TypeId) -> Result<Shape> {

@@ -124,6 +124,9 @@ impl<'m> Translator<'m> {
         let made_constants = std::mem::replace(&mut self.out.makes_constants, true);
         let content = self.stored_type(global.content)?;
         let initializer = initializer.filter(|it| !matches!(it.value, tree::Value::Undefined));
+        if initializer.is_some_and(|it| !matches!(it.value, tree::Value::Zero)) {
+            self.check_layout(global.content)?;
+        }
         let initializer =
             initializer.map(|it| self.value(it)).transpose()?.map(|it| self.out.as_stored(it).id);
         let variable = Value { ty: self.out.ty(Shape::Pointer(class, content)), id: self.out.id() };

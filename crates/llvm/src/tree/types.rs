@@ -281,6 +281,11 @@ impl Number {
         }
     }
 
+    /// Whether it has a width that SPIR-V has too.
+    pub fn is_usual(self) -> bool {
+        matches!(self.bits(), 8 | 16 | 32 | 64)
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::Float(_))
     }

@@ -113,3 +113,17 @@ fn aliases_that_double_at_each_step_reach_a_limit() {
     let text = kernel("store i8 1, ptr addrspace(1) @a40", &rest);
     is_refused(translate(&text), Unsupported, 5, "words of SPIR-V");
 }
+
+#[test]
+fn what_spirv_would_lay_out_otherwise_is_not_moved_whole() {
+    let rest =
+        "@bits = constant <2 x i1> <i1 1, i1 1>\n@zeros = global { i64, i128 } zeroinitializer";
+    for body in [
+        "%a = load i8, ptr @bits",
+        "%a = load { i64, i128 }, ptr @zeros",
+        "store [2 x { <8 x i4> }] zeroinitializer, ptr addrspace(1) %p",
+    ] {
+        is_refused(translate(&kernel(body, rest)), Unsupported, 2, "a whole `");
+    }
+    translate(&kernel("%a = load i128, ptr @zeros %b = load <2 x i1>, ptr @zeros", rest)).unwrap();
+}
