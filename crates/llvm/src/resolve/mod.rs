@@ -10,6 +10,7 @@ mod helpers;
 mod memory;
 mod multiply;
 mod size;
+mod transfers;
 
 use std::fmt::Write;
 
