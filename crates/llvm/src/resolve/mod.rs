@@ -104,7 +104,12 @@ impl<'m> Resolver<'m> {
     fn new(pointers: &'m Pointers<'m>, helpers: Helpers<'m>, bodies: &[Body<'m>]) -> Result<Self> {
         let (module, mut edits) = (pointers.module, Edits::default());
         let (mentions, matrices) = (&module.mentions, &pointers.matrices);
-        mentions.comments.iter().for_each(|&span| edits.remove(span));
+        for &span in &mentions.comments {
+            // A comment may be all that parts two words.
+            let touches_next =
+                module.text[span.end as usize..].starts_with(|it: char| !it.is_whitespace());
+            edits.replace(span, if touches_next { " " } else { "" });
+        }
         for &(ty, span) in &mentions.types {
             if let Some(matrix) = matrices.get(ty) {
                 limits::SLICE_LENGTH

@@ -27,6 +27,7 @@ fn a_module_without_matrices_loses_only_its_comments() {
         "; top\n@s = constant [3 x i8] c\";\n\n\" ; kept?\n\n; a\n\n\ndeclare void @f( i8* )\n";
     let wanted = "@s = constant [3 x i8] c\";\n\n\"\n\ndeclare void @f( i8* )\n";
     assert_eq!(resolve(text, Some(16)).unwrap(), wanted);
+    assert_eq!(resolve("declare/* a */void @f()", None).unwrap(), "declare void @f()\n");
 }
 
 #[test]
