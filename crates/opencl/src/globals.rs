@@ -13,7 +13,8 @@ use spirula_spirv::{BuiltIn, Decoration, Opcode, StorageClass};
 
 use crate::memory::access::Manner;
 use crate::memory::{Memory, Space, pointers_in};
-use crate::rewrite::{Instance, conform, prepend};
+use crate::operands::{Instance, conform};
+use crate::rewrite::prepend;
 use crate::{Lowering, inputs, spell};
 
 const PROGRAM_SCOPE_BYTES: Limit =

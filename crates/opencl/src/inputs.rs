@@ -9,7 +9,8 @@ use spirula_ir::op::Spirv;
 use spirula_ir::{Op, Scalar, TypeId};
 use spirula_spirv::BuiltIn;
 
-use crate::rewrite::{is_integer, shape, u64_of};
+use crate::emit::u64_of;
+use crate::operands::{is_integer, shape};
 
 /// The value of a built-in variable that holds a `ty`.
 pub fn read(site: Site, built_in: BuiltIn, ty: TypeId) -> Result<Expr> {

@@ -14,12 +14,14 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod emit;
 mod flatten;
 mod fold;
 mod globals;
 mod inputs;
 mod layout;
 mod memory;
+mod operands;
 mod pipeline;
 mod place;
 mod provenance;

@@ -7,8 +7,8 @@ use spirula_ir::{Context, Instruction, Kind, Locals, OpaqueOperand, Scalar, Type
 use spirula_spirv::Opcode;
 
 use super::{step_by, to_integer, to_pointer};
+use crate::emit::opaque;
 use crate::layout::Layout;
-use crate::rewrite::opaque;
 
 /// What is known of an access, apart from its pointer and its type.
 #[derive(Clone, Copy, Default)]

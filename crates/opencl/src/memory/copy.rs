@@ -13,8 +13,10 @@ use spirula_spirv::Opcode;
 use super::access::Manner;
 use super::{MemoryId, Space, step, step_by};
 use crate::Lowering;
+use crate::emit::repeat_while;
 use crate::layout::leaf_size;
-use crate::rewrite::{DONE, Instance, Outcome, repeat_while, rewrite};
+use crate::operands::Instance;
+use crate::rewrite::{DONE, Outcome, rewrite};
 
 /// A longer copy is a loop.
 const LONGEST_UNROLLED: u64 = 1024;

@@ -19,7 +19,7 @@ use spirula_ir::expand::{Expr, Site};
 use spirula_ir::limits::Limit;
 use spirula_ir::{ConstantId, ConstantKind, Context, Descriptor, Op, Scalar, TypeId, Value};
 
-use crate::rewrite::u64_of;
+use crate::emit::u64_of;
 
 index_type! { pub struct MemoryId; }
 

@@ -26,10 +26,12 @@ pub use self::homes::PROGRAM_SCOPE_SET;
 use self::homes::{Homes, Usage};
 use self::offset::Offsets;
 use self::task::Task;
+use crate::emit::under;
 use crate::layout::leaf_size;
 use crate::memory::{MATRIX_SHIFT, MemoryId};
+use crate::operands::Instance;
 use crate::provenance::{Provenance, Root};
-use crate::rewrite::{DONE, Instance, Outcome, prepend, rewrite, under};
+use crate::rewrite::{DONE, Outcome, prepend, rewrite};
 use crate::spell::{self, matrix_element};
 use crate::{Lowering, split};
 

@@ -8,7 +8,8 @@ use spirula_ir::expand::convert::{resize, resize_signed, retype};
 use spirula_ir::expand::{Expr, Site};
 use spirula_ir::{Op, Operation, Scalar, Value};
 
-use crate::rewrite::{shape, u64_of};
+use crate::emit::u64_of;
+use crate::operands::shape;
 
 /// A constant that joins a 32-bit index is below this, so a sum that wraps is as good as outside.
 const NEAR: i64 = 1 << 16;

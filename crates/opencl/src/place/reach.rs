@@ -10,11 +10,11 @@ use super::homes::Plane;
 use super::offset::Offset;
 use super::task::{Task, Work};
 use super::{ELEMENTS_SHIFT, Placer};
+use crate::emit::opaque;
 use crate::layout::{self, HANDLE_BYTES, PADDING, leaf_size};
 use crate::memory::Space;
 use crate::memory::access::{assemble, piece};
 use crate::provenance::Root;
-use crate::rewrite::opaque;
 use crate::spell::matrix_element;
 
 impl Placer<'_> {

@@ -7,9 +7,10 @@ use spirula_ir::op::{Semantics, Spirv};
 use spirula_ir::{Instruction, Kind, Op, OpaqueOperand, Operation, Scalar, TypeId};
 use spirula_spirv::{MemoryAccess, Opcode};
 
+use crate::emit::opaque;
 use crate::memory::access::{Access, Manner};
+use crate::operands::{Instance, conform, shape};
 use crate::provenance::is_access;
-use crate::rewrite::{Instance, conform, opaque, shape};
 use crate::spell::{atomic_scope, atomic_semantics, matrix_element};
 
 pub struct Task<'e> {

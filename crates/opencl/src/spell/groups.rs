@@ -9,10 +9,11 @@ use spirula_ir::expand::{Expr, subgroup};
 use spirula_spirv::{Opcode, Scope, StorageClass};
 
 use super::pointers::{is_in, scaled};
+use crate::emit::repeat_while;
 use crate::layout::Layout;
 use crate::memory::access::Manner;
 use crate::memory::{step, step_by};
-use crate::rewrite::{Instance, conform, repeat_while};
+use crate::operands::{Instance, conform};
 
 /// Up and down see two values of each lane, as one row of twice the length.
 pub fn shuffle<'e>(it: Instance<'e, '_>, opcode: Opcode) -> Result<Expr<'e>> {

@@ -13,7 +13,8 @@ use spirula_spirv::{GroupOperation, MemorySemantics, Opcode, Scope, StorageClass
 use super::order::{EVERYTHING, barrier, barrier_semantics, memory_scope};
 use super::printf::printf;
 use crate::Lowering;
-use crate::rewrite::{DONE, Instance, Outcome, is_float, is_integer, shape};
+use crate::operands::{Instance, is_float, is_integer, shape};
+use crate::rewrite::{DONE, Outcome};
 
 pub struct Late<'a> {
     lowering: &'a Lowering,

@@ -8,9 +8,10 @@ use spirula_spirv::Opcode;
 use super::numbers::round_to_tf32;
 use super::pointers::variable;
 use crate::Lowering;
+use crate::emit::{opaque, repeat_while};
 use crate::layout::Layout;
 use crate::memory::access::Manner;
-use crate::rewrite::{Instance, opaque, repeat_while};
+use crate::operands::Instance;
 
 pub fn matrix_element(site: Site, matrix: TypeId) -> Option<TypeId> {
     let types = site.types();

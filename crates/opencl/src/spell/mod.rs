@@ -23,8 +23,10 @@ pub use self::late::Late;
 pub use self::matrices::matrix_element;
 pub use self::order::{atomic_scope, atomic_semantics};
 pub use self::pointers::{chain, is_chain, scaled};
+use crate::emit::u64_of;
 use crate::memory::access::Manner;
-use crate::rewrite::{DONE, Instance, Outcome, rewrite, u64_of};
+use crate::operands::Instance;
+use crate::rewrite::{DONE, Outcome, rewrite};
 use crate::signature::is_by_value;
 use crate::{Lowering, standard};
 

@@ -7,7 +7,7 @@ use spirula_ir::expand::{Expr, Site, saturate};
 use spirula_ir::{Op, Operation, Scalar};
 use spirula_spirv::{FPRoundingMode as Mode, Opcode};
 
-use crate::rewrite::{Instance, conform, is_float, is_integer};
+use crate::operands::{Instance, conform, is_float, is_integer};
 use crate::standard::{componentwise, exact_remainder};
 
 const BF16: Scalar = Scalar::Float(FloatFormat::BF16);

@@ -5,7 +5,8 @@ use spirula_ir::expand::Expr;
 use spirula_ir::{Op, OpaqueOperand, Scalar};
 use spirula_spirv::{MemorySemantics as Of, Opcode, Scope, SourceLanguage};
 
-use crate::rewrite::{Instance, opaque};
+use crate::emit::opaque;
+use crate::operands::Instance;
 
 const ORDERS: u32 =
     Of::Acquire.0 | Of::Release.0 | Of::AcquireRelease.0 | Of::SequentiallyConsistent.0;

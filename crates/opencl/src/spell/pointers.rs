@@ -8,12 +8,13 @@ use spirula_spirv::{MemoryAccess, MemorySemantics, Opcode, StorageClass};
 
 use super::matrices::{self, matrix_element};
 use crate::Lowering;
+use crate::emit::opaque;
 use crate::layout::Layout;
 use crate::memory::access::Manner;
 use crate::memory::{
     Memory, SPACE_SHIFT, Space, constant_pointer, step, step_by, to_integer, to_pointer,
 };
-use crate::rewrite::{Instance, conform, opaque, shape};
+use crate::operands::{Instance, conform, shape};
 
 /// A new private memory, whose life starts here.
 pub fn variable<'e>(

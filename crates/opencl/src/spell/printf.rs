@@ -7,7 +7,7 @@ use spirula_ir::{Op, Scalar};
 
 use crate::Lowering;
 use crate::memory::Space;
-use crate::rewrite::{Instance, is_integer};
+use crate::operands::{Instance, is_integer};
 
 const LETTERS: &str = "diouxXfFeEgGaAcsp%";
 

@@ -9,7 +9,8 @@ use spirula_ir::expand::float::{
 use spirula_ir::{Op, Scalar};
 use spirula_spirv::FPRoundingMode as Mode;
 
-use crate::rewrite::{Instance, is_float, is_integer, repeat_while};
+use crate::emit::repeat_while;
+use crate::operands::{Instance, is_float, is_integer};
 
 /// Ties go away from zero.
 pub fn round(x: Expr) -> Expr {

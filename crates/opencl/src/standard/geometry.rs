@@ -8,7 +8,7 @@ use spirula_ir::expand::float::{copy_sign, is_infinite};
 use spirula_ir::{Op, Scalar};
 use spirula_spirv::FPRoundingMode as Mode;
 
-use crate::rewrite::{Instance, conform, is_float};
+use crate::operands::{Instance, conform, is_float};
 
 /// The components in `f64`, times a power of two that keeps their squares in range; their length
 /// then; and that power.

@@ -7,7 +7,7 @@ use spirula_ir::expand::integer::{
     add_with_carry, saturating_add, signed_product, unsigned_product,
 };
 
-use crate::rewrite::{Instance, conform, is_integer};
+use crate::operands::{Instance, conform, is_integer};
 
 pub fn saturating_multiply_add<'e>(x: Expr<'e>, y: Expr<'e>, z: Expr<'e>) -> Expr<'e> {
     let (low, high) = unsigned_product(x, y);

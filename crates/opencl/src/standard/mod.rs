@@ -19,7 +19,7 @@ pub use self::exact::exact_remainder;
 use self::math::Math;
 use crate::memory::access::Manner;
 use crate::memory::step_by;
-use crate::rewrite::{Instance, conform, is_float, is_integer};
+use crate::operands::{Instance, conform, is_float, is_integer};
 
 /// Of one component. One with fewer operands gets its first again.
 type Formula = for<'e> fn(Expr<'e>, Expr<'e>, Expr<'e>) -> Expr<'e>;

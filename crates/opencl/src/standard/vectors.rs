@@ -10,7 +10,7 @@ use spirula_spirv::FPRoundingMode as Mode;
 use super::{alike, beside};
 use crate::memory::access::Manner;
 use crate::memory::{step, step_by};
-use crate::rewrite::{Instance, conform, is_float, is_integer};
+use crate::operands::{Instance, conform, is_float, is_integer};
 use crate::spell::scaled;
 
 fn is_number(scalar: Scalar) -> bool {

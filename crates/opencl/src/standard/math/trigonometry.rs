@@ -8,7 +8,7 @@ use spirula_ir::expand::integer::{add_with_carry, unsigned_product};
 use spirula_ir::{Op, Scalar};
 
 use super::{Math, alternating, factorial, nearest};
-use crate::rewrite::under;
+use crate::emit::under;
 
 /// Its parts add up to it within 2^-160.
 const QUARTER_TURN: [f64; 3] = [FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33];
