@@ -10,6 +10,8 @@ use crate::memory::Space;
 use crate::operands::{Instance, is_integer};
 
 const LETTERS: &str = "diouxXfFeEgGaAcsp%";
+/// As for the conversions of numbers, which the engines do.
+const WIDEST: usize = 999;
 
 pub fn printf<'e>(lowering: &Lowering, it: Instance<'e, '_>) -> Result<Expr<'e>> {
     let (site, it) = (it.site, Instance { name: "printf", operands: &it.operands[2..], ..it });
@@ -48,7 +50,7 @@ pub fn printf<'e>(lowering: &Lowering, it: Instance<'e, '_>) -> Result<Expr<'e>>
                 continue;
             }
         };
-        format += &padded(&text, options).replace('%', "%%");
+        format += &padded(&text, options)?.replace('%', "%%");
     }
     let format = site.builder().context.strings.push(format + rest);
     site.effect(Op::DebugPrintf, &scalars, &[format.index() as u32]);
@@ -64,13 +66,23 @@ fn narrowed<'e>(value: Expr<'e>, modifiers: &str) -> Expr<'e> {
 }
 
 /// A string, cut to the precision of its conversion and filled to the width.
-fn padded(text: &str, options: &str) -> String {
-    let (width, precision) = options.split_once('.').unwrap_or((options, "all"));
-    let (is_left, width) = (width.contains('-'), width.trim_start_matches(['-', '+', ' ', '#']));
-    let (width, precision) =
-        (width.parse::<u8>().map_or(0, usize::from), precision.parse().unwrap_or(usize::MAX));
-    let text: String = text.chars().take(precision).collect();
-    if is_left { format!("{text:<width$}") } else { format!("{text:>width$}") }
+fn padded(text: &str, options: &str) -> Result<String> {
+    let number = |digits: &str| match digits {
+        "" => Ok(0),
+        _ => digits.parse().ok().filter(|&number| number <= WIDEST).ok_or_else(|| {
+            Error::unsupported(format!(
+                "printf with a width or a precision of `{digits}` is not supported"
+            ))
+            .with_note(format!("it takes a number up to {WIDEST}"))
+        }),
+    };
+    let (width, text): (_, String) = match options.split_once('.') {
+        Some((width, precision)) => (width, text.chars().take(number(precision)?).collect()),
+        None => (options, text.to_owned()),
+    };
+    let (is_left, width) =
+        (width.contains('-'), number(width.trim_start_matches(['-', '+', ' ', '#']))?);
+    Ok(if is_left { format!("{text:<width$}") } else { format!("{text:>width$}") })
 }
 
 fn string(lowering: &Lowering, pointer: Expr) -> Result<String> {
@@ -84,4 +96,20 @@ fn string(lowering: &Lowering, pointer: Expr) -> Result<String> {
 
 fn not_constant() -> Error {
     Error::unsupported("printf of a string or a character that is not a constant is not supported")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_has_the_width_and_the_precision_of_c() {
+        for (options, wanted) in
+            [("", "abc"), ("4", " abc"), ("-4.2", "ab  "), (".", ""), ("2.0", "  ")]
+        {
+            assert_eq!(padded("abc", options).unwrap(), wanted, "%{options}s");
+        }
+        assert_eq!(padded("abc", "300").unwrap().len(), 300);
+        assert!(["*", ".*", "1000"].iter().all(|options| padded("abc", options).is_err()));
+    }
 }
