@@ -6,7 +6,6 @@ use spirula_ir::expand::{self, Expr, Site, Target, convert};
 use spirula_ir::op::Signature;
 use spirula_ir::{Instruction, Kind, Module, Op, Scalar, Type, Values};
 use spirula_passes::rewrite::{gives, involves, reissue, rewrite_function};
-use spirula_passes::tree::for_each_region;
 
 use crate::library;
 
@@ -82,19 +81,4 @@ fn is_native(site: Site, arguments: &[Expr]) -> bool {
         Op::VectorExtractDynamic | Op::VectorInsertDynamic | Op::CopyObject => true,
         _ => library::spelling(op).is_some() || library::input(op).is_some(),
     }
-}
-
-/// Gives a warning if there was any.
-pub fn drop_printing(module: &mut Module) -> Option<String> {
-    let mut has_printed = false;
-    for function in module.functions.values_mut() {
-        for_each_region(&mut function.body, &mut |region| {
-            let before = region.instructions.len();
-            region
-                .instructions
-                .retain(|it| !matches!(&it.kind, Kind::Operation(it) if it.op == Op::DebugPrintf));
-            has_printed |= region.instructions.len() < before;
-        });
-    }
-    has_printed.then(|| "debugPrintf is left out".into())
 }

@@ -9,6 +9,7 @@ mod fences;
 pub mod layout;
 mod lengths;
 mod matrices;
+mod printing;
 mod simd;
 mod variables;
 
@@ -44,7 +45,7 @@ pub fn prepare(module: &mut Module, host: &mut Host, warnings: &mut Vec<String>)
     variables::initialize(module, target)?;
     constants::compute_in_functions(module);
     matrices::spell_by_element(module)?;
-    warnings.extend(expansions::drop_printing(module));
+    warnings.extend(printing::leave_out(module));
     expansions::expand(module, target)?;
     simd::complete(module)?;
     atomics::complete(module)?;

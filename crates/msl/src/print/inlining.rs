@@ -154,10 +154,9 @@ impl Analysis<'_> {
     fn may_wait(&self, instructions: &[Instruction], count: u32, distance: usize) -> bool {
         let result = Value::Local(instructions[0].results[0]);
         // Then it may have an effect, since nothing else is evaluated with it.
-        let is_taken_next = count == 1 && distance == 1 && instructions.get(1).is_some_and(|next| {
-            matches!(next.kind, Kind::If { condition, .. } if condition == result) || matches!(&next.kind, Kind::Operation(Operation { op: Op::Store, arguments, .. })
-                if arguments[1] == result && Some(self.root(arguments[0])) == arguments[0].local().map(Root::Own))
-        });
+        let is_taken_next = count == 1
+            && distance == 1
+            && instructions.get(1).is_some_and(|next| self.takes_alone(next, result));
         let Operation { op, arguments, .. } = match &instructions[0].kind {
             Kind::Operation(operation) => operation,
             kind => return matches!(kind, Kind::Call { .. }) && is_taken_next,
@@ -174,17 +173,31 @@ impl Analysis<'_> {
             (Op::Variable | Op::CompositeInsert | Op::VectorInsertDynamic, _) => false,
             (Op::Load, _) => {
                 let root = self.root(arguments[0]);
-                let is_named = Some(root) == arguments[0].local().map(Root::Own);
                 let is_kept = || {
                     root == Root::Constant
                         || distance <= FARTHEST
                             && !instructions[1..distance].iter().any(|it| self.may_write(it, root))
                 };
-                is_here && (count == 1 || is_named) && is_kept()
+                is_here && (count == 1 || self.is_variable(arguments[0])) && is_kept()
             }
             (_, Effects::None) => is_here && count == 1,
             _ => is_taken_next,
         }
+    }
+
+    /// Whether `value` is all that an instruction evaluates.
+    fn takes_alone(&self, instruction: &Instruction, value: Value) -> bool {
+        match &instruction.kind {
+            Kind::If { condition, .. } => *condition == value,
+            Kind::Operation(Operation { op: Op::Store, arguments, .. }) => {
+                arguments[1] == value && self.is_variable(arguments[0])
+            }
+            _ => false,
+        }
+    }
+
+    fn is_variable(&self, pointer: Value) -> bool {
+        Some(self.root(pointer)) == pointer.local().map(Root::Own)
     }
 
     fn may_write(&self, instruction: &Instruction, read: Root) -> bool {
