@@ -8,6 +8,7 @@
 
 mod host;
 mod library;
+mod limits;
 mod passes;
 mod print;
 
@@ -64,6 +65,7 @@ pub fn translate(
     let file = module.file();
     let written = Host::of(module, mode).and_then(|mut host| {
         let memory = passes::prepare(module, &mut host, &mut warnings)?;
+        limits::check_constants(&module.context)?;
         Ok((print::module(module, &memory, &mut host)?, host))
     });
     let (source, host) = written.map_err(|error| error.at(file))?;

@@ -2,9 +2,7 @@
 //! be expanded like any others, and need not be constant expressions of C++.
 
 use rustc_hash::FxHashMap;
-use spirula_ir::{
-    Builder, Constant, ConstantId, ConstantKind, Exit, Kind, Module, Op, Operation, Value,
-};
+use spirula_ir::{Builder, ConstantId, ConstantKind, Exit, Kind, Module, Op, Operation, Value};
 use spirula_passes::tree::for_each_operand;
 
 pub fn compute_in_functions(module: &mut Module) {
@@ -23,27 +21,52 @@ pub fn compute_in_functions(module: &mut Module) {
     }
 }
 
+/// The operation that gives a constant, if it is made of others.
+fn recipe(kind: &ConstantKind) -> Option<(Op, Vec<ConstantId>, Vec<u32>)> {
+    Some(match kind.clone() {
+        ConstantKind::Operation { op, arguments, literals } => (op, arguments, literals),
+        ConstantKind::Composite(parts) => (Op::CompositeConstruct, parts, Vec::new()),
+        ConstantKind::Splat(part) => (Op::CompositeConstructReplicateEXT, vec![part], Vec::new()),
+        ConstantKind::Opaque(opaque) => {
+            (Op::CompositeConstruct, opaque.composite_parts()?, Vec::new())
+        }
+        _ => return None,
+    })
+}
+
+/// Its parts come first. A chain of them may be too long for recursion.
 fn compute(
     builder: &mut Builder,
     computed: &mut FxHashMap<ConstantId, Value>,
     id: ConstantId,
 ) -> Value {
-    if let Some(&value) = computed.get(&id) {
-        return value;
+    let mut pending = vec![id];
+    while let Some(next) = pending.pop() {
+        if computed.contains_key(&next) {
+            continue;
+        }
+        let Some((op, parts, literals)) = recipe(&builder.context.constants[next].kind) else {
+            computed.insert(next, Value::Constant(next));
+            continue;
+        };
+        match parts.iter().map(|part| computed.get(part).copied()).collect() {
+            Some(arguments) => {
+                _ = computed.insert(next, emit(builder, next, op, arguments, &literals))
+            }
+            None => pending.extend([next].into_iter().chain(parts.into_iter().rev())),
+        }
     }
-    let Constant { ty, kind } = builder.context.constants[id].clone();
-    let (op, parts, literals) = match kind {
-        ConstantKind::Operation { op, arguments, literals } => (op, arguments, literals),
-        ConstantKind::Composite(parts) => (Op::CompositeConstruct, parts, Vec::new()),
-        ConstantKind::Splat(part) => (Op::CompositeConstructReplicateEXT, vec![part], Vec::new()),
-        ConstantKind::Opaque(opaque) => match opaque.composite_parts() {
-            Some(parts) => (Op::CompositeConstruct, parts, Vec::new()),
-            None => return Value::Constant(id),
-        },
-        _ => return Value::Constant(id),
-    };
-    let mut arguments: Vec<_> =
-        parts.into_iter().map(|part| compute(builder, computed, part)).collect();
+    computed[&id]
+}
+
+fn emit(
+    builder: &mut Builder,
+    id: ConstantId,
+    op: Op,
+    mut arguments: Vec<Value>,
+    literals: &[u32],
+) -> Value {
+    let ty = builder.context.constants[id].ty;
     // The kernel may use the quotient only if the divisor is not zero, but here it is always computed.
     let divides = matches!(op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod);
     if divides && arguments[1].bits(builder.context).is_none_or(|bits| bits == 0) {
@@ -54,12 +77,11 @@ fn compute(
     let is_composite = matches!(op, Op::CompositeConstruct | Op::CompositeConstructReplicateEXT);
     let value = match is_composite && arguments.iter().all(|it| it.constant().is_some()) {
         true => Value::Constant(id),
-        false => builder.add(Kind::Operation(Operation::new(op, &arguments, &literals)), &[ty])[0],
+        false => builder.add(Kind::Operation(Operation::new(op, &arguments, literals)), &[ty])[0],
     };
     builder
         .locals
         .names
         .extend(value.local().zip(builder.context.constants.names.get(&id).cloned()));
-    computed.insert(id, value);
     value
 }

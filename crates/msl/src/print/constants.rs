@@ -167,6 +167,10 @@ impl Printer<'_> {
             return;
         };
         let declaration = self.declaration(ty, "constant", &name);
+        if self.is_unlisted(contents) {
+            self.constants += &format!("{declaration} = {{}};\n");
+            return;
+        }
         let mut lines = vec![String::from("   ")];
         for part in self.parts_of(contents) {
             let item = format!(" {},", self.braced(part));
@@ -178,10 +182,16 @@ impl Printer<'_> {
         self.constants += &format!("{declaration} = {{\n{}\n}};\n", lines.join("\n"));
     }
 
+    /// Whether the kernel gives it without its parts, of which it may then have any number.
+    fn is_unlisted(&self, id: ConstantId) -> bool {
+        matches!(self.context.constants[id].kind, ConstantKind::Null | ConstantKind::Undef)
+    }
+
     /// As the initializer of a twin, all of whose composites but vectors of numbers are aggregates.
     fn braced(&mut self, id: ConstantId) -> String {
         let ty = self.context.constants[id].ty;
         match (self.scalar(ty), self.context.types.part_count(ty)) {
+            (None | Some(Scalar::Bool), Some(_)) if self.is_unlisted(id) => "{}".into(),
             (None | Some(Scalar::Bool), Some(_)) => {
                 let parts: Vec<_> =
                     self.parts_of(id).into_iter().map(|part| self.braced(part)).collect();

@@ -62,15 +62,13 @@ pub fn parameter_variables(function: &Function) -> FxHashMap<Local, Local> {
         }
         _ => None,
     });
+    let mut uses = function.locals.types.table(0);
+    function.body.for_each_use(&mut |value| value.local().into_iter().for_each(|it| uses[it] += 1));
     let (mut set, names) = (FxHashSet::default(), &function.locals.names);
     let copies = operations.filter_map(|(variable, value)| {
         let parameter = value?.local().filter(|it| function.parameters.contains(it));
         let parameter = set.insert(variable).then_some(parameter)??;
-        let mut uses = 0;
-        function
-            .body
-            .for_each_use(&mut |value| uses += usize::from(value == Value::Local(parameter)));
-        (uses == 1 && names.get(&variable)? == names.get(&parameter)?)
+        (uses[parameter] == 1 && names.get(&variable)? == names.get(&parameter)?)
             .then_some((variable, parameter))
     });
     copies.collect()

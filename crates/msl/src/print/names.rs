@@ -59,13 +59,15 @@ pub struct Names {
     of_any_function: FxHashSet<String>,
     /// The last number that was put after each stem, in this function.
     numbers: FxHashMap<String, u32>,
+    /// The same, outside functions.
+    module_numbers: FxHashMap<String, u32>,
 }
 
 impl Names {
     pub fn new() -> Self {
-        let (of_module, of_function, of_any_function, numbers) = Default::default();
+        let (of_module, of_function, of_any_function, numbers, module_numbers) = Default::default();
         let reserved = RESERVED.split_whitespace().chain(HELPERS.map(|(name, _)| name)).collect();
-        Self { reserved, of_module, of_function, of_any_function, numbers }
+        Self { reserved, of_module, of_function, of_any_function, numbers, module_numbers }
     }
 
     pub fn start_function(&mut self) {
@@ -75,7 +77,8 @@ impl Names {
 
     pub fn in_module(&mut self, wanted: Option<&str>, otherwise: &str) -> String {
         let stem = self.stem(wanted, otherwise);
-        let name = first_free(&stem, &mut 0, |it| {
+        let number = self.module_numbers.entry(stem.clone()).or_default();
+        let name = first_free(&stem, number, |it| {
             self.of_module.contains(it) || self.of_any_function.contains(it)
         });
         self.of_module.insert(name.clone());
@@ -100,8 +103,10 @@ impl Names {
         types: &str,
     ) -> Vec<String> {
         let mut taken: FxHashSet<_> = words(types).map(str::to_owned).collect();
+        let mut numbers = FxHashMap::default();
         let name = |(index, wanted)| {
-            let name = first_free(&self.stem(wanted, &format!("m{index}")), &mut 0, |it| {
+            let stem = self.stem(wanted, &format!("m{index}"));
+            let name = first_free(&stem, numbers.entry(stem.clone()).or_default(), |it| {
                 taken.contains(it)
             });
             taken.insert(name.clone());

@@ -3,7 +3,7 @@
 //! A twin has C arrays, a member for each gap, packed vectors where they have to be, and matrices
 //! as arrays. What even so would overlap its neighbour is left out, and reached by its offset.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_ir::{
     Context, MatrixLayout, Member, Opaque, OpaqueOperand, Scalar, Size, Struct, StructId, Type,
     TypeId, Types,
@@ -71,30 +71,40 @@ fn opaque_part(types: &Types, ty: TypeId, wanted: Opcode) -> Option<TypeId> {
 
 /// The size and the alignment of a twin in C++.
 pub fn footprint(types: &Types, ty: TypeId) -> (u64, u64) {
+    measure(types, ty, &mut FxHashMap::default())
+}
+
+/// A struct may hold another many times over, and that one another.
+fn measure(types: &Types, ty: TypeId, known: &mut FxHashMap<TypeId, (u64, u64)>) -> (u64, u64) {
+    if let Some(&footprint) = known.get(&ty) {
+        return footprint;
+    }
     let (vector, count) = (unpacked(types, ty), u64::from(types.part_count(ty).unwrap_or(1)));
-    match (&types[ty], vector) {
+    let footprint = match (&types[ty], vector) {
         (_, Some(vector)) => {
-            let (size, alignment) = footprint(types, types.component(vector));
+            let (size, alignment) = measure(types, types.component(vector), known);
             (size * u64::from(types.part_count(vector).unwrap_or(1)), alignment)
         }
         (&Type::Vector { element, .. }, _) => {
-            let size = footprint(types, element).0 * count.next_power_of_two();
+            let size = measure(types, element, known).0 * count.next_power_of_two();
             (size, size)
         }
         (&Type::Array { element, .. }, _) => {
-            let (size, alignment) = footprint(types, element);
+            let (size, alignment) = measure(types, element, known);
             (size.saturating_mul(count), alignment)
         }
         (&Type::Struct(id), _) => {
             let members =
-                types.structs[id].members.iter().map(|member| footprint(types, member.ty));
+                types.structs[id].members.iter().map(|member| measure(types, member.ty, known));
             let (end, most) = members.fold((0u64, 1), |(end, most), (size, alignment)| {
                 (round_up(end, alignment).saturating_add(size), alignment.max(most))
             });
             (round_up(end.max(1), most), most)
         }
         _ => types.scalar(ty).map_or((1, 1), |it| (it.bytes().into(), it.bytes().into())),
-    }
+    };
+    known.insert(ty, footprint);
+    footprint
 }
 
 pub fn round_up(size: u64, alignment: u64) -> u64 {
@@ -318,11 +328,17 @@ pub fn has_shared_blocks(context: &Context) -> bool {
 }
 
 fn holds_pointer(types: &Types, ty: TypeId) -> bool {
-    match types[ty] {
-        Type::Struct(id) => types.structs[id].members.iter().any(|it| holds_pointer(types, it.ty)),
-        Type::Array { element, .. } => holds_pointer(types, element),
-        _ => matches!(types[ty], Type::Pointer { .. }),
+    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match types[ty] {
+            _ if !seen.insert(ty) => {}
+            Type::Pointer { .. } => return true,
+            Type::Struct(id) => pending.extend(types.structs[id].members.iter().map(|it| it.ty)),
+            Type::Array { element, .. } => pending.push(element),
+            _ => {}
+        }
     }
+    false
 }
 
 /// What an array or a matrix is an array of in memory, and how many of those it has.
