@@ -94,7 +94,7 @@ pub fn module(module: &mut Module, memory: &Memory, host: &mut Host) -> Result<S
     let name = file.map_or_else(String::new, |place| place.file);
     let name = std::path::Path::new(&name).file_name().unwrap_or_default().to_string_lossy();
     let structs = printer.struct_definitions();
-    let (version, name) = (printer.host.metal_version, name.escape_default());
+    let (version, name) = (printer.host.metal_version, name.escape_debug());
     let mut text =
         format!("// Translated by spirula from \"{name}\", for Metal {version} or later.\n\n");
     text += "#include <metal_stdlib>\n\nusing namespace metal;\n\n";
