@@ -8,7 +8,7 @@ use spirula_ir::{Descriptor, GlobalId, Module, Usage};
 use spirula_runtime::Interface;
 use spirula_spirv::StorageClass;
 
-use crate::SIMD_WIDTH;
+use crate::{SIMD_WIDTH, limits};
 
 /// The entries in a kernel's table of buffers.
 const BUFFER_INDICES: u32 = 31;
@@ -209,9 +209,12 @@ impl Host {
 /// In order, and not yet numbered.
 fn bindings(module: &Module, usage: &Usage) -> Result<Vec<Binding>> {
     let (context, mut bindings) = (&module.context, BTreeMap::<Descriptor, Binding>::new());
+    let mut buffers = 0;
     for variable in
         Interface::of(module)?.bindings.into_iter().filter(|it| usage.used.contains(&it.global))
     {
+        buffers += u64::from(variable.count.unwrap_or(1));
+        limits::BUFFERS.check(buffers).map_err(|error| error.at(variable.place))?;
         let Descriptor { set, binding } = variable.descriptor;
         let shared = bindings.entry(variable.descriptor).or_insert_with(|| Binding {
             set,

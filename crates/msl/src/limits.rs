@@ -4,6 +4,8 @@ use spirula_base::{IndexVec, Result};
 use spirula_ir::limits::Limit;
 use spirula_ir::{ConstantId, ConstantKind, Context};
 
+/// Each is named in the source, once for every variable that is bound to it.
+pub const BUFFERS: Limit = Limit { most: 1 << 20, unit: "buffers in Metal source" };
 const CONSTANT_PARTS: Limit =
     Limit { most: 1 << 20, unit: "parts in one constant of Metal source" };
 
