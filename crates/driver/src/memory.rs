@@ -100,11 +100,14 @@ impl Heap {
     }
 
     pub fn at_address(&self, address: u64, size: u64) -> Result<Extent> {
-        let (index, offset) =
-            (((address >> 32) as usize).wrapping_sub(1), u64::from(address as u32));
-        let allocation = self.allocations.lock().get(index).cloned().flatten();
-        let extent = allocation
-            .map(|allocation| Extent { allocation, bytes: offset..offset.saturating_add(size) });
+        let all = self.allocations.lock();
+        let extent = all.iter().flatten().rev().find_map(|allocation| {
+            let offset = address.checked_sub(allocation.address.bits())?;
+            Some(Extent {
+                allocation: allocation.clone(),
+                bytes: offset..offset.saturating_add(size),
+            })
+        });
         extent.filter(|it| it.bytes.end <= it.allocation.memory().size()).ok_or_else(|| {
             Error::usage(format!("no buffer holds {size} bytes at address {address:#x}"))
         })

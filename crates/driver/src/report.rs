@@ -134,6 +134,11 @@ pub fn title(Task { command, .. }: &Task) -> String {
     format!("{}{}", command.name, pipeline.unwrap_or_default())
 }
 
+/// Says in which command something happened.
+pub fn note_for(task: &Task) -> String {
+    format!("in {}, {}", title(task), whereabouts(task))
+}
+
 /// Which command it is.
 pub fn whereabouts(Task { command, point, submission, position, dispatch, .. }: &Task) -> String {
     let parts = [

@@ -11,8 +11,8 @@ use spirula_base::Error;
 use super::floats::with_default_modes;
 use super::guard::Caller;
 use super::handle::{Handle, LoaderSlot, Out};
-use super::instance::Physical;
-use super::pointers::{list, string};
+use super::instance::{Physical, check_extensions};
+use super::pointers::strings;
 use super::queues::Queue;
 use super::{Allocator, Outcome, features, refuse};
 use crate::gpu::Gpu;
@@ -70,13 +70,13 @@ pub unsafe fn create(
     _: Allocator,
     made: Out<Handle<Device>>,
 ) -> Outcome {
+    let extensions = strings(info.pp_enabled_extension_names, info.enabled_extension_count);
+    check_extensions(&extensions, |name| physical.identity().has_extension(name))?;
     features::check(physical, info)?;
     let gpu = with_default_modes(|| Gpu::new(physical.settings.clone(), physical.reporter.clone()));
     let gpu =
         Arc::new(gpu.map_err(refuse("create a device", vk::Result::ERROR_INITIALIZATION_FAILED))?);
     let queues = std::array::from_fn(|index| Queue::new(gpu.clone(), index).into());
-    let names = list(info.pp_enabled_extension_names, info.enabled_extension_count);
-    let extensions = names.iter().filter_map(|&name| string(name)).collect();
     let (loader, private_data, pipelines_made) = Default::default();
     made.write(Handle::owning(
         Device { loader, gpu, queues, extensions, private_data, pipelines_made }.into(),

@@ -6,7 +6,7 @@ use ash::vk;
 use spirula_base::Error;
 
 use super::handle::Out;
-use super::instance::{Physical, check_extensions, list_extensions};
+use super::instance::{Physical, list_extensions};
 use super::pointers::chain;
 use super::{Outcome, refuse};
 
@@ -29,10 +29,8 @@ pub unsafe fn all(physical: &Physical, structures: *mut c_void) {
     members(physical, structures).for_each(|(flag, _, is_offered)| *flag = is_offered.into());
 }
 
-/// Fails unless the device has all that this asks for.
+/// Fails unless the device has all the features that this asks for.
 pub unsafe fn check(physical: &Physical, info: &vk::DeviceCreateInfo) -> Outcome {
-    let is_offered = |name: &str| physical.identity().has_extension(name);
-    check_extensions(info.pp_enabled_extension_names, info.enabled_extension_count, is_offered)?;
     let features = info.p_enabled_features.as_ref().copied().unwrap_or_default();
     let wrapped = vk::PhysicalDeviceFeatures2 {
         features,

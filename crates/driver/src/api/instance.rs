@@ -10,7 +10,7 @@ use spirula_exec::{Settings, VULKAN_MINOR};
 
 use super::guard::Caller;
 use super::handle::{Handle, LoaderSlot, Out};
-use super::pointers::{enumerate, fill, list, string};
+use super::pointers::{enumerate, fill, strings};
 use super::{Allocator, Outcome, refuse};
 use crate::identity::Identity;
 use crate::identity::limits::text;
@@ -53,11 +53,8 @@ pub unsafe fn create(
     made: Out<Handle<Instance>>,
 ) -> Outcome {
     let is_offered = |name: &str| EXTENSIONS.iter().any(|it| it.0 == name);
-    check_extensions(
-        (*info).pp_enabled_extension_names,
-        (*info).enabled_extension_count,
-        is_offered,
-    )?;
+    let extensions = strings((*info).pp_enabled_extension_names, (*info).enabled_extension_count);
+    check_extensions(&extensions, is_offered)?;
     let failed = || refuse("start", vk::Result::ERROR_INITIALIZATION_FAILED);
     let settings = Settings::read(|name| std::env::var_os(name)).map_err(failed())?;
     let reporter = Reporter::new(&settings).map_err(failed())?.into();
@@ -67,13 +64,8 @@ pub unsafe fn create(
     Ok(())
 }
 
-pub unsafe fn check_extensions(
-    names: *const *const c_char,
-    count: u32,
-    is_offered: impl Fn(&str) -> bool,
-) -> Outcome {
-    let mut names = list(names, count).iter().filter_map(|&name| string(name));
-    let Some(name) = names.find(|name| !is_offered(name)) else { return Ok(()) };
+pub fn check_extensions(names: &[String], is_offered: impl Fn(&str) -> bool) -> Outcome {
+    let Some(name) = names.iter().find(|name| !is_offered(name)) else { return Ok(()) };
     let cause = Error::unsupported(format!("{name} is asked for, but is not offered"));
     Err(refuse("enable an extension", vk::Result::ERROR_EXTENSION_NOT_PRESENT)(cause))
 }

@@ -25,6 +25,10 @@ pub unsafe fn string(start: *const c_char) -> Option<String> {
     (!start.is_null()).then(|| CStr::from_ptr(start).to_string_lossy().into_owned())
 }
 
+pub unsafe fn strings(starts: *const *const c_char, count: u32) -> Vec<String> {
+    list(starts, count).iter().filter_map(|&start| string(start)).collect()
+}
+
 /// The structures of a chain, from this one.
 pub unsafe fn chain<'a>(first: *const c_void) -> impl Iterator<Item = *mut BaseOutStructure<'a>> {
     let some = |next: *mut BaseOutStructure<'a>| Some(next).filter(|it| !it.is_null());

@@ -16,7 +16,7 @@ use crate::hazard::Access;
 use crate::launch::Launch;
 use crate::order::Task;
 use crate::pipeline::{Code, Pipeline};
-use crate::report::{title, warning, whereabouts};
+use crate::report::{note_for, title, warning, whereabouts};
 
 /// The longest part of a capture's name that comes from its pipeline.
 const NAME_LENGTH: usize = 60;
@@ -87,12 +87,8 @@ pub fn run(
 }
 
 impl Run<'_> {
-    fn note(&self) -> String {
-        format!("in {}, {}", title(self.task), whereabouts(self.task))
-    }
-
     fn warn(&self, cause: Error) {
-        warning(&cause.with_note(self.note()));
+        warning(&cause.with_note(note_for(self.task)));
     }
 
     fn limits_passed(&self, dispatch: &Dispatch) -> Result<Vec<Finding>> {
@@ -111,7 +107,7 @@ impl Run<'_> {
                 "{:?}",
                 (&self.pipeline.code.module.file, finding.kind, finding.severity, line, limit)
             );
-            finding.notes.push(self.note());
+            finding.notes.push(note_for(self.task));
             Ok(self.gpu.reporter.finding(key, &finding)? || has_news)
         })
     }

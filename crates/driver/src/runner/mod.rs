@@ -8,7 +8,7 @@ use crate::command::{Groups, Work};
 use crate::gpu::Gpu;
 use crate::hazard::{Access, Hazards};
 use crate::order::{Stage, Step, Task, Use, worst_order};
-use crate::report::{title, whereabouts};
+use crate::report::note_for;
 use crate::transfer::Transfer;
 
 pub struct Runner<'a> {
@@ -96,8 +96,7 @@ impl Runner<'_> {
                 }
             },
         };
-        outcome
-            .map_err(|error| error.with_note(format!("in {}, {}", title(task), whereabouts(task))))
+        outcome.map_err(|error| error.with_note(note_for(task)))
     }
 }
 
