@@ -8,7 +8,7 @@
 //! | `command`, `recorder` | What a command buffer holds |
 //! | `order` | What is ordered before what, and the plan that follows from the queues' submissions |
 //! | `schedule` | Where the host's threads meet the one that runs the plan |
-//! | `runner`, `launch`, `transfer` | Runs the commands, one at a time, each dispatch on all threads |
+//! | `runner`, `launch`, `transfer`, `conversion` | Runs the commands, one at a time, each dispatch on all threads |
 //! | `hazard`, `report` | Finds the accesses that lack a barrier, and tells the user |
 //!
 //! Whatever a command needs, it holds a count of. So a program that destroys an object too soon
@@ -19,6 +19,7 @@
 #[allow(unsafe_code)]
 mod api;
 mod command;
+mod conversion;
 mod descriptors;
 mod gpu;
 mod hazard;

@@ -1,8 +1,9 @@
 //! The commands that move bytes without a kernel.
 
-use spirula_base::{FloatFormat, Result};
+use spirula_base::Result;
 use spirula_runtime::Memory;
 
+use crate::conversion::Conversion;
 use crate::hazard::Access;
 use crate::memory::{Heap, Span};
 use crate::order::{Stage, Use};
@@ -17,24 +18,6 @@ pub enum Transfer {
     Queries(Results, Span),
     /// Each from the first device address to the second.
     Convert(Vec<(Conversion, [u64; 2])>),
-}
-
-/// Changes the type and the layout of a cooperative vector's matrix.
-pub struct Conversion {
-    pub rows: u64,
-    pub columns: u64,
-    pub from: Matrix,
-    pub to: Matrix,
-}
-
-/// How a matrix lies in memory.
-#[derive(Clone, Copy)]
-pub struct Matrix {
-    pub element_bytes: u32,
-    /// Unless its elements are integers.
-    pub format: Option<FloatFormat>,
-    /// In bytes, to the next row and to the next column.
-    pub steps: [u64; 2],
 }
 
 impl Transfer {
@@ -95,45 +78,4 @@ fn fill(target: Memory, word: u32) {
         rest.copy_from(done);
         filled += done.size();
     }
-}
-
-impl Conversion {
-    /// Up to the end of the last element.
-    pub fn size(&self, matrix: Matrix) -> u64 {
-        match self.rows.min(self.columns) {
-            0 => 0,
-            _ => matrix
-                .offset(self.rows - 1, self.columns - 1)
-                .saturating_add(matrix.element_bytes.into()),
-        }
-    }
-
-    pub fn run(&self, source: Memory, target: Memory) {
-        let Self { rows, columns, from, to } = *self;
-        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)))
-        {
-            let bits = source.load(from.offset(row, column), from.element_bytes);
-            let bits = match from.format.zip(to.format).filter(|(from, to)| from != to) {
-                Some((from, to)) => encode(to, from.decode(bits)),
-                None => bits,
-            };
-            target.store(to.offset(row, column), to.element_bytes, bits);
-        }
-    }
-}
-
-impl Matrix {
-    fn offset(self, row: u64, column: u64) -> u64 {
-        row.saturating_mul(self.steps[0]).saturating_add(column.saturating_mul(self.steps[1]))
-    }
-}
-
-/// A float of 8 bits saturates, as it does when a kernel interprets its input as one.
-fn encode(format: FloatFormat, value: f64) -> u64 {
-    let largest = match format {
-        FloatFormat::E4M3 => 448.0,
-        FloatFormat::E5M2 => 57344.0,
-        _ => f64::INFINITY,
-    };
-    format.encode(value.clamp(-largest, largest))
 }

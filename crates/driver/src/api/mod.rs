@@ -9,6 +9,7 @@
 
 mod barriers;
 mod commands;
+mod conversions;
 mod debug;
 mod descriptors;
 mod device;

@@ -103,7 +103,7 @@ table! {
         vkGetDeviceTensorMemoryRequirementsARM => 3 tensors::requirements_ahead,
         vkCreateTensorViewARM => 4 tensors::create_view,
         vkDestroyTensorViewARM => 3 destroy::<tensors::View>,
-        vkConvertCooperativeVectorMatrixNV => 2 matrices::convert_now,
+        vkConvertCooperativeVectorMatrixNV => 2 conversions::convert_now,
 
         vkCreateShaderModule => 4 pipelines::create_module,
         vkDestroyShaderModule => 3 destroy::<ShaderModule>,
@@ -173,7 +173,7 @@ table! {
         vkCmdFillBuffer => 5 transfers::fill,
         vkCmdUpdateBuffer => 5 transfers::update,
         vkCmdCopyTensorARM => 2 tensors::copy,
-        vkCmdConvertCooperativeVectorMatrixNV => 3 matrices::convert,
+        vkCmdConvertCooperativeVectorMatrixNV => 3 conversions::convert,
         vkCmdPipelineBarrier => 10 barriers::pipeline_barrier,
         vkCmdPipelineBarrier2 => 2 barriers::pipeline_barrier_2,
         vkCmdSetEvent => 3 barriers::set_event,

@@ -133,6 +133,19 @@ fn the_host_transposes_a_matrix_and_rounds_it_to_the_nearest_even() {
 }
 
 #[test]
+fn floats_of_eight_bits_saturate_and_halves_do_not() {
+    let gpu = Gpu::with(&[], &EXTENSIONS);
+    let row = [448.0f32, 500.0, -1e6, f32::INFINITY];
+    let converted = |kind| {
+        convert_on_host(&gpu, conversion(1, 4, kind, INFERENCING, 0), bytemuck::cast_slice(&row))
+    };
+    // The largest are S.1111.110, which is 448, and S.11110.11, which is 57344.
+    assert_eq!(converted(E4M3), [0x7E, 0x7E, 0xFE, 0x7E]);
+    assert_eq!(converted(E5M2), [0x5F, 0x60, 0xFB, 0x7B]);
+    assert_eq!(converted(F16)[4..], [0x00, 0xFC, 0x00, 0x7C]);
+}
+
+#[test]
 fn a_kernel_multiplies_by_a_matrix_that_the_host_or_the_device_converted() {
     let (rows, columns) = (8, 16);
     let (matrix, vector) = (numbers(rows * columns, 3), numbers(columns, 7));
