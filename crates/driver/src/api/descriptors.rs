@@ -13,7 +13,7 @@ use super::handle::{Handle, Out, Pool};
 use super::pointers::{answer, bytes, find, list};
 use super::{Allocator, Outcome, refuse, tensors};
 use crate::descriptors::{Declared, Descriptor, Set, SetLayout, Update};
-use crate::identity::limits::MANY_DESCRIPTORS;
+use crate::identity::properties::MANY_DESCRIPTORS;
 use crate::memory::Resource;
 
 const OFFERED: [Type; 6] = [

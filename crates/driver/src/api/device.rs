@@ -1,11 +1,9 @@
-//! Logical devices, and the private data that they keep for the program.
+//! Logical devices.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use ash::vk;
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use spirula_base::Error;
 
 use super::floats::with_default_modes;
@@ -13,6 +11,7 @@ use super::guard::Caller;
 use super::handle::{Handle, LoaderSlot, Out};
 use super::instance::{Physical, check_extensions};
 use super::pointers::strings;
+use super::private_data::PrivateData;
 use super::queues::Queue;
 use super::{Allocator, Outcome, features, refuse};
 use crate::gpu::Gpu;
@@ -29,12 +28,6 @@ pub struct Device {
     pub private_data: PrivateData,
     pub pipelines_made: AtomicU64,
 }
-
-/// By object, and then by slot.
-#[derive(Default)]
-pub struct PrivateData(Mutex<FxHashMap<u64, FxHashMap<u64, u64>>>);
-
-pub struct Slot;
 
 impl Caller for &Device {
     fn fail(self, cause: &Error) {
@@ -54,13 +47,6 @@ impl Device {
     pub fn hand_out<T>(&self, object: impl Into<Arc<T>>, made: Out<Handle<T>>) -> Outcome {
         self.private_data.forget(made.write(Handle::owning(object.into())).raw());
         Ok(())
-    }
-}
-
-impl PrivateData {
-    /// A new object may have the handle of an old one.
-    pub fn forget(&self, object: u64) {
-        self.0.lock().remove(&object);
     }
 }
 
@@ -97,43 +83,4 @@ pub fn wait_idle(device: &Device) -> Outcome {
 
 pub fn peer_memory(_: &Device, _: u32, _: u32, _: u32, features: Out<vk::PeerMemoryFeatureFlags>) {
     features.write(vk::PeerMemoryFeatureFlags::COPY_DST);
-}
-
-pub fn create_slot(
-    device: &Device,
-    _: &vk::PrivateDataSlotCreateInfo,
-    _: Allocator,
-    made: Out<Handle<Slot>>,
-) -> Outcome {
-    device.hand_out(Slot, made)
-}
-
-pub unsafe fn destroy_slot(device: &Device, slot: Handle<Slot>, _: Allocator) {
-    device.private_data.0.lock().retain(|_, slots| {
-        slots.remove(&slot.raw());
-        !slots.is_empty()
-    });
-    slot.take();
-}
-
-pub fn set_private_data(
-    device: &Device,
-    _: vk::ObjectType,
-    object: u64,
-    slot: Handle<Slot>,
-    data: u64,
-) -> Outcome {
-    device.private_data.0.lock().entry(object).or_default().insert(slot.raw(), data);
-    Ok(())
-}
-
-pub fn private_data(
-    device: &Device,
-    _: vk::ObjectType,
-    object: u64,
-    slot: Handle<Slot>,
-    data: Out<u64>,
-) {
-    let all = device.private_data.0.lock();
-    data.write(all.get(&object).and_then(|slots| slots.get(&slot.raw())).copied().unwrap_or(0));
 }

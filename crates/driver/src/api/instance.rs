@@ -13,7 +13,7 @@ use super::handle::{Handle, LoaderSlot, Out};
 use super::pointers::{enumerate, fill, strings};
 use super::{Allocator, Outcome, refuse};
 use crate::identity::Identity;
-use crate::identity::limits::text;
+use crate::identity::properties::text;
 use crate::report::Reporter;
 
 const EXTENSIONS: [(&str, u32); 6] = [

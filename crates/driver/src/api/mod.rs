@@ -22,6 +22,7 @@ mod matrices;
 mod memory;
 mod pipelines;
 mod pointers;
+mod private_data;
 mod properties;
 mod queries;
 mod queues;

@@ -1,8 +1,8 @@
 //! What the device says that it is and has. The profile decides all that a kernel can tell, and
 //! the rest is the driver's own. Nothing of graphics or images is offered.
 
-pub mod limits;
 pub mod matrices;
+pub mod properties;
 #[rustfmt::skip]
 #[path = "../generated/registry.rs"]
 pub mod registry;
