@@ -4,8 +4,7 @@ use spirula_base::Result;
 use spirula_runtime::Memory;
 
 use crate::conversion::Conversion;
-use crate::hazard::Access;
-use crate::memory::{Heap, Span};
+use crate::memory::{Extent, Heap, Span};
 use crate::order::{Stage, Use};
 use crate::query::Results;
 
@@ -29,11 +28,14 @@ impl Transfer {
         }
     }
 
-    pub fn run(&self, heap: &Heap) -> Result<Vec<Access>> {
-        let mut accesses = Vec::new();
-        let mut open = |span: &Span, how| {
-            span.extent().inspect(|extent| accesses.push(Access::of(extent, how, Some(span))))
-        };
+    /// Tells `note` of each access, with its span unless it is by address.
+    pub fn run(
+        &self,
+        heap: &Heap,
+        mut note: impl FnMut(&Extent, Use, Option<&Span>),
+    ) -> Result<()> {
+        let mut open =
+            |span: &Span, how| span.extent().inspect(|extent| note(extent, how, Some(span)));
         match self {
             Self::Copy(regions) => {
                 for [from, to] in regions {
@@ -57,14 +59,12 @@ impl Transfer {
                     let from = heap.at_address(*from, conversion.size(conversion.from))?;
                     let to = heap.at_address(*to, conversion.size(conversion.to))?;
                     conversion.run(from.memory(), to.memory());
-                    accesses.extend([
-                        Access::of(&from, Use::ConvertRead, None),
-                        Access::of(&to, Use::ConvertWrite, None),
-                    ]);
+                    note(&from, Use::ConvertRead, None);
+                    note(&to, Use::ConvertWrite, None);
                 }
             }
         }
-        Ok(accesses)
+        Ok(())
     }
 }
 

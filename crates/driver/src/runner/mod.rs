@@ -7,6 +7,7 @@ use spirula_base::Result;
 use crate::command::{Groups, Work};
 use crate::gpu::Gpu;
 use crate::hazard::{Access, Hazards};
+use crate::memory::{Extent, Span};
 use crate::order::{Stage, Step, Task, Use, worst_order};
 use crate::report::note_for;
 use crate::transfer::Transfer;
@@ -76,27 +77,37 @@ impl Runner<'_> {
         Ok(())
     }
 
+    /// Gives the task's accesses, if there are checks.
     fn work(&self, task: &Task) -> Result<Vec<Access>> {
         self.gpu.control.check()?;
-        let outcome = match task.command.work().expect("only work makes tasks") {
-            Work::Transfer(transfer) => transfer.run(&self.gpu.heap),
+        self.perform(task).map_err(|error| error.with_note(note_for(task)))
+    }
+
+    fn perform(&self, task: &Task) -> Result<Vec<Access>> {
+        let mut accesses = Vec::new();
+        let mut note = |extent: &Extent, how, span: Option<&Span>| {
+            if self.gpu.settings.checks {
+                accesses.push(Access::of(extent, how, span));
+            }
+        };
+        match task.command.work().expect("only work makes tasks") {
+            Work::Transfer(transfer) => transfer.run(&self.gpu.heap, note)?,
             Work::Dispatch(recorded) => match (&recorded.groups, task.groups.as_deref()) {
                 (Groups::Indirect(span), Some(groups)) if task.point.stage == Stage::Indirect => {
-                    span.extent().map(|extent| {
-                        groups.get_or_init(|| {
-                            [0, 4, 8].map(|offset| extent.memory().load(offset, 4) as u32)
-                        });
-                        vec![Access::of(&extent, Use::IndirectRead, Some(span))]
-                    })
+                    let extent = span.extent()?;
+                    groups.get_or_init(|| [0, 4, 8].map(|at| extent.memory().load(at, 4) as u32));
+                    note(&extent, Use::IndirectRead, Some(span));
                 }
-                (Groups::Direct(groups), _) => dispatch::run(self.gpu, task, recorded, *groups),
+                (Groups::Direct(groups), _) => {
+                    return dispatch::run(self.gpu, task, recorded, *groups);
+                }
                 (_, groups) => {
                     let groups = groups.and_then(|it| it.get()).expect("the counts are read first");
-                    dispatch::run(self.gpu, task, recorded, *groups)
+                    return dispatch::run(self.gpu, task, recorded, *groups);
                 }
             },
-        };
-        outcome.map_err(|error| error.with_note(note_for(task)))
+        }
+        Ok(accesses)
     }
 }
 
