@@ -5,7 +5,11 @@ use std::sync::Arc;
 
 use ash::vk::QueryResultFlags as Flags;
 use parking_lot::Mutex;
+use spirula_base::{Error, Result};
+use spirula_ir::limits::Limit;
 use spirula_runtime::Memory;
+
+const QUERIES: Limit = Limit { most: 1 << 24, unit: "queries in a pool" };
 
 pub struct QueryPool(Mutex<Vec<Option<u64>>>);
 
@@ -25,21 +29,31 @@ pub struct Results {
 }
 
 impl QueryPool {
-    pub fn new(count: u32) -> Self {
-        Self(vec![None; count as usize].into())
+    pub fn new(count: u32) -> Result<Self> {
+        QUERIES.check(count.into())?;
+        Ok(Self(vec![None; count as usize].into()))
+    }
+
+    pub fn range(&self, first: u32, count: u32) -> Result<Range<usize>> {
+        let (queries, size) =
+            (first as usize..first as usize + count as usize, self.0.lock().len());
+        if queries.end > size {
+            return Err(Error::usage(format!(
+                "queries {queries:?} are used, but their pool has only {size}"
+            )));
+        }
+        Ok(queries)
     }
 
     pub fn reset(&self, queries: Range<usize>) {
-        self.0.lock().iter_mut().take(queries.end).skip(queries.start).for_each(|it| *it = None);
+        self.0.lock()[queries].fill(None);
     }
 }
 
 impl Mark {
     pub fn apply(&self, nanoseconds: u64) {
         match self {
-            Self::Timestamp(pool, query) => {
-                pool.0.lock().get_mut(*query).into_iter().for_each(|it| *it = Some(nanoseconds))
-            }
+            Self::Timestamp(pool, query) => pool.0.lock()[*query] = Some(nanoseconds),
             Self::Reset(pool, queries) => pool.reset(queries.clone()),
         }
     }
@@ -47,8 +61,7 @@ impl Mark {
 
 impl Results {
     fn values(&self) -> Vec<Option<u64>> {
-        let all = self.pool.0.lock();
-        self.queries.clone().map(|query| all.get(query).copied().flatten()).collect()
+        self.pool.0.lock()[self.queries.clone()].to_vec()
     }
 
     pub fn are_ready(&self) -> bool {

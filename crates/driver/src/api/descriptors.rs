@@ -266,37 +266,37 @@ pub unsafe fn update_with_template(
 pub unsafe fn bind(
     buffer: &CommandBuffer,
     _: vk::PipelineBindPoint,
-    _: Handle<PipelineLayout>,
+    layout: Handle<PipelineLayout>,
     first: u32,
     count: u32,
     sets: *const Handle<Set>,
     offset_count: u32,
     offsets: *const u32,
-) {
+) -> Result<()> {
     let (mut recorder, mut offsets) =
         (buffer.recorder.lock(), list(offsets, offset_count).iter().copied());
     for (set, number) in
         list(sets, count).iter().zip(first as usize..).filter(|(set, _)| set.get().is_some())
     {
+        layout.set(number)?;
         recorder.bind_set(
             number,
             set.share(),
             offsets.by_ref().take(set.layout.dynamic_count).collect(),
         );
     }
+    Ok(())
 }
 
 impl PipelineLayout {
+    fn set(&self, number: usize) -> Result<&Arc<SetLayout>> {
+        let missing = || Error::usage(format!("set {number} is given, but the layout lacks it"));
+        self.0.get(number).ok_or_else(missing)
+    }
+
     fn pushed_set(&self, buffer: &CommandBuffer, number: u32) -> Result<Arc<Set>> {
-        let missing = || {
-            Error::usage(format!(
-                "descriptors are pushed into set {number}, which the layout lacks"
-            ))
-        };
-        Ok(buffer
-            .recorder
-            .lock()
-            .pushed_set(number as usize, self.0.get(number as usize).ok_or_else(missing)?))
+        let layout = self.set(number as usize)?;
+        Ok(buffer.recorder.lock().pushed_set(number as usize, layout))
     }
 }
 

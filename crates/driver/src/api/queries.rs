@@ -1,10 +1,9 @@
 //! Timestamp queries.
 
-use std::ops::Range;
 use std::time::Duration;
 
 use ash::vk::{self, QueryResultFlags};
-use spirula_base::Error;
+use spirula_base::{Error, Result};
 use spirula_runtime::Memory;
 
 use super::commands::CommandBuffer;
@@ -15,10 +14,6 @@ use crate::command::Action;
 use crate::memory::Resource;
 use crate::query::{Mark, QueryPool, Results};
 use crate::transfer::Transfer;
-
-fn range(first: u32, count: u32) -> Range<usize> {
-    first as usize..first as usize + count as usize
-}
 
 pub fn create_pool(
     device: &Device,
@@ -33,15 +28,25 @@ pub fn create_pool(
         ));
         return Err(refuse("create a query pool", vk::Result::ERROR_UNKNOWN)(cause));
     }
-    device.hand_out(QueryPool::new(info.query_count), made)
+    let pool = QueryPool::new(info.query_count)
+        .map_err(refuse("create a query pool", vk::Result::ERROR_OUT_OF_DEVICE_MEMORY))?;
+    device.hand_out(pool, made)
 }
 
-pub fn reset_now(_: &Device, pool: Handle<QueryPool>, first: u32, count: u32) {
-    pool.reset(range(first, count));
+pub fn reset_now(_: &Device, pool: Handle<QueryPool>, first: u32, count: u32) -> Result<()> {
+    pool.reset(pool.range(first, count)?);
+    Ok(())
 }
 
-pub fn reset(buffer: &CommandBuffer, pool: Handle<QueryPool>, first: u32, count: u32) {
-    buffer.add("vkCmdResetQueryPool", Action::Mark(Mark::Reset(pool.share(), range(first, count))));
+pub fn reset(
+    buffer: &CommandBuffer,
+    pool: Handle<QueryPool>,
+    first: u32,
+    count: u32,
+) -> Result<()> {
+    let queries = pool.range(first, count)?;
+    buffer.add("vkCmdResetQueryPool", Action::Mark(Mark::Reset(pool.share(), queries)));
+    Ok(())
 }
 
 /// Commands run one at a time, so the stage does not matter.
@@ -50,8 +55,10 @@ pub fn write_timestamp<Stage>(
     _: Stage,
     pool: Handle<QueryPool>,
     query: u32,
-) {
-    buffer.add("vkCmdWriteTimestamp", Action::Mark(Mark::Timestamp(pool.share(), query as usize)));
+) -> Result<()> {
+    let query = pool.range(query, 1)?.start;
+    buffer.add("vkCmdWriteTimestamp", Action::Mark(Mark::Timestamp(pool.share(), query)));
+    Ok(())
 }
 
 pub unsafe fn results(
@@ -64,12 +71,13 @@ pub unsafe fn results(
     stride: u64,
     flags: QueryResultFlags,
 ) -> Outcome {
-    let results = Results { pool: pool.share(), queries: range(first, count), stride, flags };
+    let failed = || refuse("give the results", vk::Result::ERROR_UNKNOWN);
+    let queries = pool.range(first, count).map_err(failed())?;
+    let results = Results { pool: pool.share(), queries, stride, flags };
     let patience =
         if flags.contains(QueryResultFlags::WAIT) { Duration::MAX } else { Duration::ZERO };
     device.gpu.schedule.wait_until(|| results.are_ready(), patience)?;
-    let target = Memory::new(std::slice::from_raw_parts_mut(data, size))
-        .map_err(refuse("give the results", vk::Result::ERROR_UNKNOWN))?;
+    let target = Memory::new(std::slice::from_raw_parts_mut(data, size)).map_err(failed())?;
     results.write(target).then_some(()).ok_or(vk::Result::NOT_READY)
 }
 
@@ -82,10 +90,11 @@ pub fn copy_results(
     offset: u64,
     stride: u64,
     flags: QueryResultFlags,
-) {
-    let results = Results { pool: pool.share(), queries: range(first, count), stride, flags };
+) -> Result<()> {
+    let results = Results { pool: pool.share(), queries: pool.range(first, count)?, stride, flags };
     buffer.transfer(
         "vkCmdCopyQueryPoolResults",
         Transfer::Queries(results, target.share().span(offset, vk::WHOLE_SIZE)),
     );
+    Ok(())
 }

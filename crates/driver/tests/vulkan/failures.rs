@@ -74,6 +74,41 @@ fn a_copy_in_freed_memory_loses_the_device() {
 }
 
 #[test]
+fn a_set_that_the_layout_lacks_loses_the_device() {
+    for number in [1, u32::MAX] {
+        loses_the_device(|it, buffer| {
+            let kernel = it.gpu.kernel_on("void main() {}", &[buffer.whole()]);
+            it.sets(kernel, number, kernel.set.as_slice(), &[]);
+        });
+    }
+}
+
+fn timestamps(count: u32) -> vk::QueryPoolCreateInfo<'static> {
+    vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(count)
+}
+
+#[test]
+fn a_query_past_the_end_of_its_pool_loses_the_device() {
+    let pool = |gpu: &Gpu| create!(gpu, create_query_pool, destroy_query_pool, timestamps(2));
+    loses_the_device(|Commands { gpu, raw }, _| {
+        let pool = pool(gpu);
+        call!(gpu.cmd_write_timestamp2(raw, Stage::ALL_COMMANDS, pool, 2));
+    });
+    loses_the_device(|Commands { gpu, raw }, buffer| {
+        let (pool, flags) = (pool(gpu), vk::QueryResultFlags::empty());
+        call!(gpu.cmd_copy_query_pool_results(raw, pool, 0, u32::MAX, buffer.handle, 0, 0, flags));
+    });
+}
+
+#[test]
+fn a_query_pool_past_the_limit_is_refused_and_the_device_goes_on() {
+    let gpu = Gpu::unvalidated(&[], &[]);
+    let made = call!(gpu.create_query_pool(&timestamps(u32::MAX), None));
+    assert_eq!(made, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+    gpu.record().run();
+}
+
+#[test]
 fn an_invalid_module_makes_no_pipeline_and_the_device_goes_on() {
     let gpu = Gpu::unvalidated(&[], &[]);
     let (valid, layout) = (compile("void main() {}"), gpu.layout(&[]));
