@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::fmt::Display;
 use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
+use std::panic::catch_unwind;
 use std::path::Path;
 use std::time::Duration;
 
@@ -101,9 +102,10 @@ impl Reporter {
     }
 }
 
-/// If that fails there is nowhere left to say so.
+/// In one write, which a test harness can capture. If that fails there is nowhere left to say so.
 pub fn say(line: impl Display) {
-    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    let text = format!("{line}\n");
+    _ = catch_unwind(|| eprint!("{text}"));
 }
 
 /// Says why a call fails, which its result code cannot.
