@@ -20,10 +20,13 @@ impl Drop for Environment {
 
 pub fn with_default_modes<T>(work: impl FnOnce() -> T) -> T {
     const FE_DFL_ENV: *const Environment = std::ptr::without_provenance(usize::MAX);
-    let mut programs = Environment([0; _]);
+    if !cfg!(target_os = "linux") {
+        return work();
+    }
+    let mut saved = Environment([0; _]);
     // SAFETY: there is room, and Linux's C libraries spell the default so.
     unsafe {
-        fegetenv(&mut programs);
+        fegetenv(&mut saved);
         fesetenv(FE_DFL_ENV);
     }
     work()

@@ -95,6 +95,7 @@ macro_rules! guard_each_arity {
                     Gives: Reply,
                 {
                     const { assert!(size_of::<Body>() == 0) };
+                    // SAFETY: it has no bytes, and is a copy of the closure that `entry_point` was given.
                     let body: Body = std::mem::zeroed();
                     let reply = catch_unwind(AssertUnwindSafe(|| body(who, $($parameter),*).raw()));
                     reply.unwrap_or_else(|payload| Err(internal_failure(&*payload))).unwrap_or_else(|cause| {

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::Allocator;
 use super::device::Device;
 
+/// Null, or an object in an `Arc` that lives for as long as the handle is used.
 #[repr(transparent)]
 pub struct Handle<T>(*const T);
 
@@ -40,10 +41,17 @@ impl<T> Handle<T> {
     }
 
     /// For an object that its parent owns.
+    ///
+    /// # Safety
+    ///
+    /// The handle is not used once the parent has dropped it, and is never [taken](Self::take).
     pub unsafe fn borrowing(object: &Arc<T>) -> Self {
         Self(Arc::as_ptr(object))
     }
 
+    /// # Safety
+    ///
+    /// `raw` is null, or the handle of a `T` that outlives the result's uses.
     pub unsafe fn of(raw: impl vk::Handle) -> Self {
         Self(raw.as_raw() as usize as *const T)
     }
@@ -67,6 +75,10 @@ impl<T> Handle<T> {
     }
 
     /// Gives up the handle's count.
+    ///
+    /// # Safety
+    ///
+    /// It is null or came from [`Self::owning`], and no copy of it is used afterwards.
     pub unsafe fn take(self) -> Option<Arc<T>> {
         (!self.0.is_null()).then(|| Arc::from_raw(self.0))
     }
@@ -97,6 +109,9 @@ impl<T> Pool<T> {
         self.0.lock().len()
     }
 
+    /// # Safety
+    ///
+    /// As for [`Handle::borrowing`], with this pool as the parent.
     pub unsafe fn add(&self, device: &Device, object: T) -> Handle<T> {
         let object = Arc::new(object);
         let handle = Handle::borrowing(&object);

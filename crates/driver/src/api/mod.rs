@@ -1,9 +1,12 @@
 //! The entry points.
 //!
-//! Every `unsafe fn` here has the same precondition, so none repeats it: Vulkan's valid usage of the
-//! command that `table` lists it under. Its handles are live objects of their type, its pointers
-//! lead to as many items as their counts say, and a chained structure is what its type says. Each
-//! parameter has the layout of Vulkan's.
+//! # Safety
+//!
+//! An `unsafe fn` here that states no precondition of its own has this one: its arguments are, or
+//! are parts of, those of a command that keeps to Vulkan's valid usage. So its handles are live objects
+//! of their type, its pointers lead to as many items as their counts say, and a chained structure is
+//! what its type says. No handle or reference that is made from them is kept past the command. Each
+//! parameter of a function in `table` has the layout of Vulkan's.
 
 #![allow(unsafe_op_in_unsafe_fn, clippy::too_many_arguments)]
 

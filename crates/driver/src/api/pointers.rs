@@ -51,12 +51,20 @@ pub unsafe fn answer<T: TaggedStructure>(first: *const c_void, value: T) {
 }
 
 /// Writes all of a structure but its type and its link.
+///
+/// # Safety
+///
+/// `T` starts with those two, and `target` leads to one that may be written.
 pub unsafe fn fill<T>(target: *mut T, value: T) {
     let [from, to] = [(&raw const value).cast_mut(), target].map(|it| it.cast::<u8>().add(HEADER));
     to.copy_from_nonoverlapping(from, size_of::<T>() - HEADER);
 }
 
 /// Gives the number of items, or as many of them as there is room for.
+///
+/// # Safety
+///
+/// `room` is null, or leads to `count` places for each of which `write` is sound.
 pub unsafe fn enumerate<T, U>(
     count: &mut u32,
     room: *mut T,
