@@ -6,6 +6,9 @@ use spirula_runtime::printf::Format;
 use spirula_runtime::{Control, Memory};
 
 /// Runs the workgroups from `first_x` up to `end_x`, at least one, of the row at `y` and `z`.
+///
+/// It may be called only while its machine lives, on a stack with room for its spills, with scratch
+/// memory as it needs, and with a frame of which its assumptions hold.
 pub type Entry =
     unsafe extern "C" fn(frame: &Frame, scratch: *mut u8, first_x: u64, end_x: u64, y: u64, z: u64);
 
@@ -16,11 +19,6 @@ pub const FIRST_X: usize = 2;
 pub const END_X: usize = 3;
 pub const Y: usize = 4;
 pub const Z: usize = 5;
-
-/// The offsets of the fields of a [`Memory`].
-pub const MEMORY_START: usize = 0;
-pub const MEMORY_SIZE: usize = 8;
-pub const MEMORY_ADDRESS: usize = 16;
 
 /// Everything about a dispatch that the code was not specialised on. The code holds no address
 /// of the host, so it suits any process.

@@ -25,8 +25,11 @@ thread_local! {
 }
 
 impl Launch<'_> {
-    /// `code` has to have been compiled under assumptions that hold for this dispatch.
-    pub fn run(self, code: &Compiled, groups: Range<u64>) -> Result<()> {
+    /// # Safety
+    ///
+    /// The dispatch has been bound to the kernel's interface, which gave `buffers` and `allocations`,
+    /// and the assumptions of `code` hold for it. This thread's stack is deep, unless the code fits any.
+    pub unsafe fn run(self, code: &Compiled, groups: Range<u64>) -> Result<()> {
         let kept =
             SCRATCH.take().filter(|(_, buffer)| buffer.len() as u64 >= code.needs.scratch_bytes);
         let (owner, mut scratch) = match kept {
@@ -38,12 +41,16 @@ impl Launch<'_> {
                 scratch[*start as usize..][..table.len()].copy_from_slice(table);
             }
         }
-        let outcome = self.run_in(code, Memory::new(&mut scratch)?, groups);
+        // SAFETY: the caller's promise, and the scratch memory has just been made ready.
+        let outcome = unsafe { self.run_in(code, Memory::new(&mut scratch)?, groups) };
         SCRATCH.set(Some((code.number, scratch)));
         outcome
     }
 
-    fn run_in(self, code: &Compiled, scratch: Memory, mut groups: Range<u64>) -> Result<()> {
+    /// # Safety
+    ///
+    /// As for [`Self::run`], and `scratch` has the size and the tables that the code needs.
+    unsafe fn run_in(self, code: &Compiled, scratch: Memory, mut groups: Range<u64>) -> Result<()> {
         let Self { dispatch, buffers, allocations, control } = self;
         let shared = code
             .needs
@@ -67,9 +74,8 @@ impl Launch<'_> {
         while !groups.is_empty() {
             let [x, y, z] = dispatch.group_id(groups.start).map(u64::from);
             let count = (dispatch.end()[0] - x).min(groups.end - groups.start);
-            // SAFETY: the code was compiled for these descriptor counts, this much scratch memory
-            // and push constants of a size that `bind` has checked. It checks or has proved every
-            // access against the frame's memories, which are borrowed for the whole dispatch.
+            // SAFETY: `code` is borrowed, and the caller vouches for what it assumes. It checks or has
+            // proved every access against the frame's memories, which are borrowed for the whole dispatch.
             unsafe { code.machine.entry()(&frame, scratch.as_ptr(), x, x + count, y, z) };
             control.check()?;
             groups.start += count;

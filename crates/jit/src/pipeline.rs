@@ -11,7 +11,7 @@ use spirula_base::Result;
 use spirula_runtime::{Bound, Control, Dispatch, Interface, Pipeline, Timing, on_deep_stack};
 
 use crate::Shared;
-use crate::compile::Flattened;
+use crate::compile::{Compiled, Flattened};
 use crate::generator::Generator;
 use crate::launch::Launch;
 use crate::tiers::Tiers;
@@ -71,11 +71,19 @@ impl JitPipeline {
         Ok(variant)
     }
 
-    /// Each range runs on the best code that there is by then.
-    fn run_groups(&self, variant: &Arc<Tiers>, launch: Launch, groups: Range<u64>) -> Result<()> {
+    /// `code` is one of the variant's.
+    fn run_groups(
+        &self,
+        variant: &Arc<Tiers>,
+        code: &Compiled,
+        launch: Launch,
+        groups: Range<u64>,
+    ) -> Result<()> {
         let (start, count) = (Instant::now(), groups.end - groups.start);
         let left = launch.dispatch.group_count() - groups.end;
-        launch.run(variant.best(), groups)?;
+        // SAFETY: `run`, the only way here, bound the dispatch and chose the variant for it, and neither
+        // code assumes more than its variant. This is a worker, or `run_here` has looked at the spills.
+        unsafe { launch.run(code, groups) }?;
         let time = start.elapsed();
         let each = time.as_nanos() as u64 / count;
         self.group_nanoseconds.store(each, Relaxed);
@@ -90,13 +98,13 @@ impl JitPipeline {
         let expected =
             Duration::from_nanos(self.group_nanoseconds.load(Relaxed).saturating_mul(count));
         let is_worth_it = count == 1 || expected < BRIEF && !self.kernel.may_wait;
-        while is_worth_it
-            && done < count
-            && variant.best().fits_any_stack
-            && (done == 0 || start.elapsed() < BRIEF)
-        {
+        while is_worth_it && done < count && (done == 0 || start.elapsed() < BRIEF) {
+            let code = variant.best();
+            if !code.fits_any_stack {
+                break;
+            }
             let end = count.min(4 * done + 1);
-            self.run_groups(variant, launch, done..end)?;
+            self.run_groups(variant, code, launch, done..end)?;
             launch.control.finish_groups(end - done);
             done = end;
         }
@@ -135,8 +143,9 @@ impl Pipeline for JitPipeline {
         if done == count {
             return Ok(Timing { wall: here, cpu: here });
         }
+        // Each range runs on the best code that there is by then.
         let worker = move |rest: Range<u64>| {
-            self.run_groups(variant, launch, done + rest.start..done + rest.end)
+            self.run_groups(variant, variant.best(), launch, done + rest.start..done + rest.end)
         };
         let brief = SHORTEST_RANGE.as_nanos() as u64 / self.group_nanoseconds.load(Relaxed).max(1);
         let rest =

@@ -1,6 +1,7 @@
 //! Bytes that many threads of a kernel read and write at once, behind bounds checks.
 
 use std::marker::PhantomData;
+use std::mem::offset_of;
 use std::ops::{Deref, Range};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
@@ -22,7 +23,9 @@ pub struct Memory<'a> {
     borrow: PhantomData<&'a [AtomicU8]>,
 }
 
-// SAFETY: no Rust reference leads to the bytes meanwhile, and every access through this type is atomic.
+// SAFETY: no Rust reference leads to the bytes meanwhile, and any bits are valid there. Threads meet
+// at one byte only in a kernel's atomics, or in a race of the kernel or the Vulkan program. Scalars are
+// accessed as atomics, so that such a race can change only the bits that are read.
 unsafe impl Send for Memory<'_> {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Memory<'_> {}
@@ -52,6 +55,11 @@ macro_rules! with_cell {
 impl<'a> Memory<'a> {
     /// The largest size. Offsets then fit in 31 bits, and a negative index is always outside.
     pub const LIMIT: u64 = 1 << 31;
+
+    /// Where generated code finds the fields.
+    pub const START_OFFSET: usize = offset_of!(Self, start);
+    pub const SIZE_OFFSET: usize = offset_of!(Self, size);
+    pub const ADDRESS_OFFSET: usize = offset_of!(Self, address);
 
     pub const EMPTY: Memory<'static> =
         Memory { start: std::ptr::dangling_mut(), size: 0, address: 0, borrow: PhantomData };
@@ -99,10 +107,15 @@ impl<'a> Memory<'a> {
         self.start
     }
 
-    /// The part in `range`, if all of that is inside.
+    /// The part in `range`, if all of that is inside. It has no device address.
     pub fn slice(self, range: Range<u64>) -> Option<Self> {
         let size = range.end.checked_sub(range.start).filter(|_| range.end <= self.size)?;
-        Some(Self { start: self.start.wrapping_add(range.start as usize), size, ..self })
+        Some(Self {
+            start: self.start.wrapping_add(range.start as usize),
+            size,
+            address: 0,
+            ..self
+        })
     }
 
     pub fn overlaps(self, other: Memory) -> bool {
@@ -111,7 +124,7 @@ impl<'a> Memory<'a> {
     }
 
     #[inline(always)]
-    pub fn holds(self, offset: u64, bytes: u32) -> bool {
+    fn holds(self, offset: u64, bytes: u32) -> bool {
         offset < self.size && u64::from(bytes) <= self.size - offset
     }
 
@@ -207,7 +220,8 @@ impl<'a> Memory<'a> {
 
     /// Copies in as much of `source` as fits. The two may overlap.
     pub fn copy_from(self, source: Memory) {
-        // SAFETY: both hold that many bytes, and any that a racing kernel leaves there are valid.
+        // SAFETY: both hold that many bytes, and no reference leads to them. The copy is not atomic, but
+        // it is made between dispatches: only a Vulkan program that misuses mapped memory can race with it.
         unsafe { std::ptr::copy(source.start, self.start, self.size.min(source.size) as usize) }
     }
 

@@ -114,7 +114,8 @@ fn generate(
         }
     }
     module.finalize_definitions()?;
-    // SAFETY: `translate` gave the function the signature of `Entry`.
+    // SAFETY: `translate` gave the function the signature of `Entry`, and the cache is trusted to hold
+    // what was made of the same function.
     let entry =
         unsafe { std::mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) };
     Ok((Machine { module: ManuallyDrop::new(module), entry }, cached.is_some()))

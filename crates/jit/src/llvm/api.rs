@@ -59,7 +59,8 @@ impl Api {
     /// Loads the library for good, and initialises its back end for this machine.
     pub fn load(path: &Path) -> Result<Self, libloading::Error> {
         let back_end = if cfg!(target_arch = "x86_64") { "X86" } else { "AArch64" };
-        // SAFETY: the file is a libLLVM, whose initialisers take no arguments and may run twice.
+        // SAFETY: the file is trusted to be a libLLVM, whose initialisers take no arguments and may run
+        // twice. It is never unloaded, so its functions may be kept.
         unsafe {
             let library = std::mem::ManuallyDrop::new(Library::new(path)?);
             for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
@@ -68,6 +69,18 @@ impl Api {
                 )?();
             }
             Self::bind(&library)
+        }
+    }
+
+    /// A new `LLVMMemoryBufferRef`, for a call that takes it over.
+    pub fn buffer_of(&self, bytes: &[u8]) -> Ref {
+        // SAFETY: it copies these bytes and the empty name.
+        unsafe {
+            (self.CreateMemoryBufferWithMemoryRangeCopy)(
+                bytes.as_ptr().cast(),
+                bytes.len(),
+                c"".as_ptr(),
+            )
         }
     }
 

@@ -169,11 +169,7 @@ impl Llvm {
                 SMALL_CODE_MODEL,
             );
             let mut emit = || {
-                let buffer = (api.CreateMemoryBufferWithMemoryRangeCopy)(
-                    source.as_ptr().cast(),
-                    source.len(),
-                    c"".as_ptr(),
-                );
+                let buffer = api.buffer_of(source.as_bytes());
                 if (api.ParseIRInContext)(context, buffer, &mut module, &mut message) != 0 {
                     return Err(text(message));
                 }
@@ -211,13 +207,10 @@ impl Llvm {
         object[at..][..new.len()].copy_from_slice(new.as_bytes());
         let (api, new, mut address) =
             (&self.api, CString::new(new).expect("it has no zero byte"), 0);
-        // SAFETY: the JIT takes the object's buffer, which defines `new` with the signature of `Entry`.
+        // SAFETY: the JIT takes the object's buffer, which defines `new` with the signature of `Entry`:
+        // it is from `emit_object`, or from the cache, which is trusted.
         unsafe {
-            let buffer = (api.CreateMemoryBufferWithMemoryRangeCopy)(
-                object.as_ptr().cast(),
-                object.len(),
-                c"".as_ptr(),
-            );
+            let buffer = api.buffer_of(&object);
             let tracker =
                 (api.OrcJITDylibCreateResourceTracker)((api.OrcLLJITGetMainJITDylib)(self.jit));
             api.check((api.OrcLLJITAddObjectFileWithRT)(self.jit, tracker, buffer))?;

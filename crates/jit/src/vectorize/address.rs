@@ -7,7 +7,7 @@ use spirula_runtime::Memory;
 
 use super::Vectorizer;
 use super::group::Member;
-use crate::abi::{self, Frame};
+use crate::abi::Frame;
 use crate::analysis::{LINE_BYTES, Pointer, Root, Storage, Term};
 use crate::vector::{Form, Node, Type};
 
@@ -138,7 +138,7 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn look_up(&mut self, bits: Node, physical: bool) -> Window {
-        let [start, size] = [abi::MEMORY_START, abi::MEMORY_SIZE]
+        let [start, size] = [Memory::START_OFFSET, Memory::SIZE_OFFSET]
             .map(|field| self.memory_field(bits, physical, field));
         Window { start, size }
     }
@@ -167,7 +167,7 @@ impl Vectorizer<'_> {
 
     pub(super) fn device_address(&mut self, result: Local, operation: &Operation) -> Node {
         let bits = self.value(operation.arguments[0], self.held_lanes(Value::Local(result)));
-        let start = self.memory_field(bits, false, abi::MEMORY_ADDRESS);
+        let start = self.memory_field(bits, false, Memory::ADDRESS_OFFSET);
         let offset = self.b.op(Op::BitwiseAnd, bits, u64::from(u32::MAX));
         self.b.op(Op::IAdd, start, offset)
     }
