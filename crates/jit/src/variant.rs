@@ -9,8 +9,10 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use spirula_ir::{Kind, Layouts, Local, Op, Placed, Program, Scalar, Value, replace_operations};
-use spirula_runtime::{Bound, Dispatch, Interface};
+use spirula_ir::{
+    Descriptor, Kind, Layouts, Op, Operation, Placed, Program, Scalar, Value, replace_operations,
+};
+use spirula_runtime::{Bound, Dispatch, Interface, Memory};
 use spirula_spirv::StorageClass;
 
 /// Vulkan's least limit, under which global ids are sure not to look negative.
@@ -65,14 +67,9 @@ impl Assumptions {
         interface: &Interface,
         loads: &PushLoads,
     ) -> Self {
-        let bindings =
-            || interface.bindings.iter().map(|binding| binding.descriptor).zip(&bound.bindings);
-        let overlap = bindings().any(|(descriptor, own)| {
-            let mut others = bindings()
-                .filter(|&(other, _)| other < descriptor)
-                .flat_map(|(_, memories)| memories);
-            others.any(|other| own.iter().any(|memory| memory.overlaps(*other)))
-        });
+        let bindings = interface.bindings.iter().zip(&bound.bindings);
+        let memories =
+            bindings.flat_map(|(binding, all)| all.iter().map(|&it| (binding.descriptor, it)));
         Self {
             push: loads.distinct.iter().map(|&field| (field, field.read(&dispatch.push))).collect(),
             descriptor_counts: bound
@@ -80,7 +77,7 @@ impl Assumptions {
                 .iter()
                 .map(|elements| elements.len() as u32)
                 .collect(),
-            disjoint_bindings: !overlap,
+            disjoint_bindings: are_disjoint(memories),
             most_groups: if dispatch.end().iter().all(|&end| end <= USUAL_GROUPS.into()) {
                 USUAL_GROUPS
             } else {
@@ -133,6 +130,26 @@ impl Assumptions {
     }
 }
 
+/// Whether no two memories of different descriptors share a byte.
+///
+/// In order of address, each is compared only with the earlier one that reaches furthest. Any other
+/// that it meets overlaps that one too.
+fn are_disjoint<'a>(memories: impl Iterator<Item = (Descriptor, Memory<'a>)>) -> bool {
+    let end = |memory: Memory| memory.as_ptr().addr() + memory.size() as usize;
+    let mut sorted: SmallVec<[_; 16]> = memories.collect();
+    sorted.sort_unstable_by_key(|&(_, memory)| (memory.as_ptr(), memory.size()));
+    let Some(mut furthest) = sorted.first().copied() else { return true };
+    for (descriptor, memory) in sorted {
+        if descriptor != furthest.0 && memory.overlaps(furthest.1) {
+            return false;
+        }
+        if end(memory) > end(furthest.1) {
+            furthest = (descriptor, memory);
+        }
+    }
+    true
+}
+
 impl fmt::Display for Assumptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
@@ -152,34 +169,38 @@ impl PushLoads {
             (&program.module.context, &program.module.functions[program.entry]);
         let layouts = Layouts::new(&context.types);
         let mut this = Self::default();
-        let mut sources: FxHashMap<Local, BTreeSet<Field>> = FxHashMap::default();
+        let (mut definitions, mut divisors) = (FxHashMap::default(), Vec::new());
         function.body.walk(&mut |instruction| {
             let (Kind::Operation(operation), &[result]) =
                 (&instruction.kind, &instruction.results[..])
             else {
                 return;
             };
-            let feeding = |value: &Value| {
-                value.local().and_then(|local| sources.get(&local)).into_iter().flatten().copied()
-            };
-            if matches!(operation.op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem) {
-                this.divisors.extend(feeding(&operation.arguments[1]));
-            }
-            let fields = match (operation.op, &operation.arguments[..]) {
+            let result = Value::Local(result);
+            match (operation.op, &operation.arguments[..]) {
                 (Op::AccessChain, [Value::Global(global), indices @ ..]) => {
                     let (class, block) = context.contents(*global);
                     let field = (class == StorageClass::PushConstant)
                         .then(|| field_at(program, &layouts, block.into(), indices));
-                    this.fields.extend(field.flatten().map(|field| (Value::Local(result), field)));
-                    return;
+                    return this.fields.extend(field.flatten().map(|field| (result, field)));
                 }
-                (Op::Load, [pointer, ..]) => {
-                    this.fields.get(pointer).copied().into_iter().collect()
+                (Op::UDiv | Op::UMod | Op::SDiv | Op::SRem, &[_, divisor]) => {
+                    divisors.push(divisor)
                 }
-                (_, arguments) => arguments.iter().flat_map(feeding).collect(),
-            };
-            sources.insert(result, fields);
+                _ => {}
+            }
+            definitions.insert(result, operation);
         });
+        // Goes back from each divisor to the loads that it is made of, through each operation once.
+        while let Some(value) = divisors.pop() {
+            match definitions.remove(&value) {
+                Some(Operation { op: Op::Load, arguments, .. }) => {
+                    this.divisors.extend(this.fields.get(&arguments[0]));
+                }
+                Some(other) => divisors.extend(&other.arguments),
+                None => {}
+            }
+        }
         this.distinct = this.fields.values().copied().collect();
         this
     }
@@ -203,4 +224,27 @@ fn field_at(
     let scalar =
         context.types.scalar(leaf.ty).filter(|scalar| matches!(scalar, Scalar::Int(..=32)))?;
     Some(Field { offset, bytes: scalar.bytes() as usize })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::SmallRng;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn descriptors_are_disjoint_unless_some_pair_of_them_overlaps() {
+        let (mut bytes, mut dice) = ([0; 24], SmallRng::seed_from_u64(0));
+        let whole = Memory::new(&mut bytes).unwrap();
+        for _ in 0..10_000 {
+            let all = [(); 4].map(|()| {
+                let (binding, start) = (dice.random_range(0..3), dice.random_range(0..16));
+                let part = whole.slice(start..start + dice.random_range(0..8)).unwrap();
+                (Descriptor { set: 0, binding }, part)
+            });
+            let overlap = all.iter().any(|a| all.iter().any(|b| a.0 != b.0 && a.1.overlaps(b.1)));
+            assert_eq!(are_disjoint(all.into_iter()), !overlap, "{all:?}");
+        }
+    }
 }
