@@ -150,13 +150,11 @@ impl Storages {
 
     fn add_globals(&mut self, program: &Program, layouts: &Layouts) {
         let context = &program.module.context;
-        let is_block =
-            |ty| matches!(context.types[ty], Type::Struct(id) if context.types.structs[id].block);
         let globals = || {
             context.globals.ids().map(|global| (Value::Global(global), context.contents(global)))
         };
-        let blocks =
-            globals().filter(|&(_, (class, ty))| class == StorageClass::Workgroup && is_block(ty));
+        let blocks = globals()
+            .filter(|&(_, (class, ty))| class == StorageClass::Workgroup && context.is_block(ty));
         self.shared_bytes = blocks
             .map(|(_, (_, ty))| layouts.size(ty))
             .max()
@@ -169,7 +167,7 @@ impl Storages {
                     self.add(global, Storage::Push { size }, Aliases::NONE)
                 }
                 // Blocks in workgroup memory are all views of the same bytes.
-                StorageClass::Workgroup if is_block(ty) => {
+                StorageClass::Workgroup if context.is_block(ty) => {
                     self.add(global, Storage::Shared { number, start: 0, size }, Aliases::SHARED);
                 }
                 StorageClass::Workgroup => {

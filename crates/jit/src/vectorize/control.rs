@@ -1,7 +1,7 @@
 //! Control flow: plain branches where invocations agree, and masks where they may not.
 //!
 //! The same logic serves a construct inside a loop over the batches and a *wide* one around such
-//! loops. They differ in where values wait: in a variable, or in memory for each batch.
+//! loops. They differ in the slots where values wait.
 
 use spirula_base::Result;
 use spirula_ir::op::Effects;
@@ -9,23 +9,13 @@ use spirula_ir::{Exit, Instruction, Kind, Label, Local, Op, Region, Scalar, Valu
 
 use super::Vectorizer;
 use super::group::Role;
+use super::slots::{Merge, Slot, Slots};
 use crate::abi::Frame;
 use crate::analysis::Construct;
-use crate::vector::{BatchSlot, Block, Form, Nesting, Node, Statement, Type, Variable};
+use crate::vector::{Block, Form, Nesting, Statement, Type, Variable};
 
 /// An arm of up to this many pure operations runs whether or not a lane takes it.
 const LIGHT_ARM: usize = 12;
-
-#[derive(Clone, Copy)]
-enum Slot {
-    Variable(Variable),
-    /// For a value of a wide construct that is the same throughout the workgroup.
-    Common(Variable),
-    PerBatch(BatchSlot),
-}
-
-/// For results or parameters, each with the number of lanes that it holds.
-type Slots = Vec<(Slot, usize)>;
 
 #[derive(Clone)]
 pub(super) struct Open {
@@ -38,15 +28,6 @@ pub(super) struct Open {
     merge: Merge,
     /// Of a loop: the slots of the parameters, and of the mask if that can change.
     next_iteration: Option<(Slots, Option<Variable>)>,
-}
-
-/// How an exit puts its values into the results.
-#[derive(Clone, Copy)]
-enum Merge {
-    Overwrite,
-    /// In the lanes where this is false, active or not, which keeps what is known of their shape.
-    Unless(Value),
-    UnderMask,
 }
 
 /// What the active lanes do at an exit.
@@ -320,97 +301,6 @@ impl Vectorizer<'_> {
             let all = self.b.op(Op::LogicalOr, earlier, self.masks.active);
             self.write(arrived, all);
         }
-    }
-
-    /// A slot for a result or a parameter, and the lanes that it holds.
-    fn slot_for(&mut self, local: Local, wide: bool, cleared: bool) -> (Slot, usize) {
-        let (shape, lanes) =
-            (self.facts.shape(Value::Local(local)), self.held_lanes(Value::Local(local)));
-        let ty = Type { scalar: shape.scalar(), lanes };
-        (
-            if wide && shape.invariant {
-                Slot::Common(self.b.declare(ty))
-            } else {
-                self.slot(ty, wide, cleared)
-            },
-            lanes,
-        )
-    }
-
-    fn slot(&mut self, ty: Type, wide: bool, cleared: bool) -> Slot {
-        let slot = if wide {
-            Slot::PerBatch(self.b.batch_slot(ty))
-        } else {
-            Slot::Variable(self.b.declare(ty))
-        };
-        match slot {
-            _ if !cleared => {}
-            Slot::PerBatch(slot) => self.b.fill_slot(slot, 0),
-            _ => {
-                let zero = self.b.constant(ty, 0);
-                self.write(slot, zero);
-            }
-        }
-        slot
-    }
-
-    /// Reads all the values before it writes any, as one may be the parameter that another replaces.
-    fn assign(&mut self, slots: &[(Slot, usize)], values: &[Value], merge: Merge) {
-        self.enter_batches();
-        let nodes: Vec<Node> = slots
-            .iter()
-            .zip(values)
-            .map(|(&(_, lanes), &value)| self.value(value, lanes))
-            .collect();
-        for (&(slot, lanes), new) in slots.iter().zip(nodes) {
-            let merged = match merge {
-                Merge::Overwrite => new,
-                Merge::Unless(condition) => {
-                    let (condition, old) = (self.value(condition, lanes), self.read(slot, false));
-                    self.b.select(condition, old, new)
-                }
-                Merge::UnderMask => {
-                    let old = self.read(slot, false);
-                    self.b.select(self.masks.active, new, old)
-                }
-            };
-            self.write(slot, merged);
-        }
-    }
-
-    fn define_from(&mut self, locals: &[Local], slots: &[(Slot, usize)]) {
-        for (&local, &(slot, _)) in locals.iter().zip(slots) {
-            self.values[local] = Some(self.read(slot, true));
-        }
-    }
-
-    fn read(&mut self, slot: Slot, is_final: bool) -> Node {
-        match slot {
-            Slot::Variable(variable) => self.b.get(variable),
-            Slot::Common(variable) => self.outside_batches(&[], |this| this.b.get(variable)),
-            Slot::PerBatch(slot) => {
-                self.enter_batches();
-                self.b.load_slot(slot, is_final)
-            }
-        }
-    }
-
-    fn write(&mut self, slot: Slot, value: Node) {
-        match slot {
-            Slot::Variable(variable) => self.b.set(variable, value),
-            Slot::Common(variable) => {
-                self.outside_batches(&[value], |this| this.b.set(variable, value))
-            }
-            Slot::PerBatch(slot) => self.b.store_slot(slot, value),
-        }
-    }
-
-    /// Emits ahead of the open loop over the batches, if `operands` are there already.
-    fn outside_batches<T>(&mut self, operands: &[Node], emit: impl FnOnce(&mut Self) -> T) -> T {
-        let suspended = self.b.hoist(self.b.workgroup_depth(), operands);
-        let result = emit(self);
-        self.b.resume(suspended);
-        result
     }
 }
 

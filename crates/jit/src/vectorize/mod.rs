@@ -15,6 +15,7 @@ mod load;
 mod masks;
 mod plan;
 mod serial;
+mod slots;
 mod store;
 mod stream;
 mod subgroup;
@@ -30,7 +31,7 @@ use spirula_runtime::printf::Format;
 use crate::abi::{self, Frame};
 use crate::analysis::{Aliases, Analysis};
 use crate::target::Target;
-use crate::vector::{Block, Builder, Code, Nesting, Node, Type};
+use crate::vector::{Block, Builder, Code, Nesting, Node, Statement, Type};
 
 struct Vectorizer<'a> {
     facts: &'a Analysis<'a>,
@@ -235,7 +236,24 @@ impl Vectorizer<'_> {
             .zip(&variables)
             .for_each(|(node, &variable)| self.b.set(variable, node));
         self.b.close();
-        self.b.push(crate::vector::Statement::If { condition, then, otherwise, likely: true });
+        self.b.push(Statement::If { condition, then, otherwise, likely: true });
         variables.into_iter().map(|variable| self.b.get(variable)).collect()
+    }
+
+    /// As [`Self::either`], for arms that give nothing.
+    fn unless_rare(
+        &mut self,
+        condition: Node,
+        usual: impl FnOnce(&mut Self),
+        rare: impl FnOnce(&mut Self),
+    ) {
+        let usual = |this: &mut Self| {
+            usual(this);
+            Vec::new()
+        };
+        self.either(condition, usual, |this| {
+            rare(this);
+            Vec::new()
+        });
     }
 }

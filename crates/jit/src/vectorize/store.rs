@@ -80,22 +80,6 @@ impl Vectorizer<'_> {
         self.unless_rare(usual, |this| this.b.store(origin, offset, value, None), store_some);
     }
 
-    pub(super) fn unless_rare(
-        &mut self,
-        condition: Node,
-        usual: impl FnOnce(&mut Self),
-        rare: impl FnOnce(&mut Self),
-    ) {
-        let usual = |this: &mut Self| {
-            usual(this);
-            Vec::new()
-        };
-        self.either(condition, usual, |this| {
-            rare(this);
-            Vec::new()
-        });
-    }
-
     fn scatter(&mut self, addresses: Addresses, value: Node) {
         let ty = self.b.type_of(value);
         if ty.lanes == 1 {
