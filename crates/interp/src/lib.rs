@@ -25,7 +25,7 @@ use std::sync::Arc;
 use spirula_base::Result;
 use spirula_ir::{Program, Specialization};
 use spirula_runtime::{
-    Buffer, Control, Dispatch, Engine, Kernel, Memory, Pipeline, Timing, Workers,
+    Buffer, Control, Dispatch, Engine, Interface, Kernel, Memory, Pipeline, Timing, Workers,
 };
 
 pub use check::{CheckOptions, Checker, Id, Trace};
@@ -69,21 +69,22 @@ struct Loaded {
 }
 
 impl Pipeline for Loaded {
+    fn interface(&self) -> Option<&Interface> {
+        Some(&self.plan.interface)
+    }
+
     fn run(&self, dispatch: &Dispatch, control: &Control) -> Result<Timing> {
         let plan = &self.plan;
-        let bound = plan.interface.bind(dispatch)?;
-        let (bindings, allocations) =
-            (&Vec::from_iter(bound.bindings.iter().map(|it| &it[..])), &bound.allocations);
-        let mut push = dispatch.push.clone();
-        let launch =
-            Launch { dispatch, bindings, allocations, push: Memory::new(&mut push)?, control };
-        let start_thread = || {
-            let mut workgroup_memory = Buffer::zeroed(plan.workgroup_bytes)?;
-            Ok(move |mut groups: Range<u64>| {
-                let mut machine = Machine::new(plan, launch, Memory::new(&mut workgroup_memory)?);
-                groups.try_for_each(|index| machine.run_workgroup(index, &mut ()))
-            })
-        };
-        Timing::of(|| self.workers.run(dispatch.group_count(), 0, control, start_thread))
+        Launch::with(plan, dispatch, control, |launch| {
+            let start_thread = || {
+                let mut workgroup_memory = Buffer::zeroed(plan.workgroup_bytes)?;
+                Ok(move |mut groups: Range<u64>| {
+                    let mut machine =
+                        Machine::new(plan, launch, Memory::new(&mut workgroup_memory)?);
+                    groups.try_for_each(|index| machine.run_workgroup(index, &mut ()))
+                })
+            };
+            Timing::of(|| self.workers.run(dispatch.group_count(), 0, control, start_thread))
+        })
     }
 }

@@ -44,30 +44,29 @@ impl Pipeline for Checked {
     }
 
     fn run(&self, dispatch: &Dispatch, control: &Control) -> Result<Timing> {
-        let (bound, mut push) = (self.plan.interface.bind(dispatch)?, dispatch.push.clone());
-        let (bindings, allocations) =
-            (&Vec::from_iter(bound.bindings.iter().map(|it| &it[..])), &bound.allocations);
-        let launch =
-            Launch { dispatch, bindings, allocations, push: Memory::new(&mut push)?, control };
-        let Shared { workers, options, findings, .. } = &*self.checker;
-        options.trace.map(|trace| trace.resolve(&self.program, dispatch)).transpose()?;
-        let needs_order = self.plan.notes.shows_schedule || options.trace.is_some();
-        let threads =
-            if needs_order { 1 } else { dispatch.group_count().min(workers.count() as u64) };
-        Timing::of(|| {
-            let in_parallel =
-                if threads > 1 { self.pass(launch, workers.count() as u64)? } else { None };
-            let entries = in_parallel.map_or_else(|| self.pass(launch, 1), |it| Ok(Some(it)))?;
-            log::collect(
-                entries.unwrap_or_default(),
-                &mut findings.lock().expect("no holder of the lock panics"),
-            );
-            Ok(())
-        })
+        Launch::with(&self.plan, dispatch, control, |launch| Timing::of(|| self.check(launch)))
     }
 }
 
 impl Checked {
+    fn check(&self, launch: Launch) -> Result<()> {
+        let Shared { workers, options, findings, .. } = &*self.checker;
+        options.trace.map(|trace| trace.resolve(&self.program, launch.dispatch)).transpose()?;
+        let needs_order = self.plan.notes.shows_schedule || options.trace.is_some();
+        let (threads, mut entries) = (workers.count() as u64, None);
+        if !needs_order && launch.dispatch.group_count().min(threads) > 1 {
+            entries = self.pass(launch, threads)?;
+        }
+        if entries.is_none() {
+            entries = self.pass(launch, 1)?;
+        }
+        log::collect(
+            entries.unwrap_or_default(),
+            &mut findings.lock().expect("no holder of the lock panics"),
+        );
+        Ok(())
+    }
+
     /// Gives nothing, and leaves the buffers as they were, if threads got in each other's way.
     fn pass(&self, launch: Launch, threads: u64) -> Result<Option<Vec<Entry>>> {
         let (workers, count) = (&self.checker.workers, launch.dispatch.group_count());

@@ -33,6 +33,21 @@ pub struct Launch<'a> {
     pub control: &'a Control,
 }
 
+impl Launch<'_> {
+    /// Binds a dispatch, and lends `work` its launch.
+    pub fn with<T>(
+        plan: &Plan,
+        dispatch: &Dispatch,
+        control: &Control,
+        work: impl FnOnce(Launch) -> Result<T>,
+    ) -> Result<T> {
+        let (bound, mut push) = (plan.interface.bind(dispatch)?, dispatch.push.clone());
+        let bindings = &Vec::from_iter(bound.bindings.iter().map(|it| &it[..]));
+        let (allocations, push) = (&bound.allocations, Memory::new(&mut push)?);
+        work(Launch { dispatch, bindings, allocations, push, control })
+    }
+}
+
 /// Watches a machine at work. A step that owns blocks has theirs between its `before` and `after`.
 pub trait Observer {
     fn before(&mut self, _: &Machine, _: &Step) {}
