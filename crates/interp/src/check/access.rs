@@ -262,62 +262,64 @@ impl Watcher<'_> {
 
     /// Reports what is wrong with one lane's address, if anything is.
     fn is_sound(&mut self, visit: Visit, lane: usize) -> bool {
-        let (Visit { step, access: Access { space, pointer, bytes, .. }, .. }, memories) =
-            (visit, self.memories);
-        let (address, taint) = (visit.address(lane), taint_of(&self.taints, pointer, lane));
-        let ((number, offset), done) = (pointer::split(address), visit.participle());
+        let Access { space, pointer, bytes, .. } = visit.access;
+        let taint = taint_of(&self.taints, pointer, lane);
+        let (number, offset) = pointer::split(visit.address(lane));
         let region = self.region(space, number);
-        let is_inside = offset + u64::from(bytes) <= region.size;
         if taint.is_doubtful() {
-            self.used(step, lane, taint, Use::Address);
-        } else if taint.index_outside().is_some() || !is_inside {
-            let cause = taint.origin().map(|origin| &self.plan.notes.origins[origin].cause);
-            self.log.report(
-                Occurrence::error(FindingKind::OutOfBounds, step.location, lane),
-                |_, finding| {
-                    let (name, index, problem) = match (cause, taint.index_outside()) {
-                        (Some(Cause::Outside { path, overrun }), Some(index)) => (
-                            memories.name(space, address, &overrun.subscript(path, index)),
-                            Some(index),
-                            overrun.problem(index),
-                        ),
-                        _ => {
-                            let path = memories.path(space, address);
-                            let problem = match (region.size, path.length) {
-                                (0, _) => "no memory is there".to_owned(),
-                                (size, Some(length)) => format!(
-                                    "its buffer ends after {length} elements, at {size} bytes"
-                                ),
-                                (size, None) => format!("its memory has only {size} bytes"),
-                            };
-                            (path.text, path.index, problem)
-                        }
-                    };
-                    finding.message = format!("`{name}` is {done}, but {problem}");
-                    finding.remedy =
-                        "test the index first, even if the value is not used, or make room for it"
-                            .into();
-                    (finding.variable, finding.index) = (Some(name), index);
-                },
-            );
+            self.used(visit.step, lane, taint, Use::Address);
+        } else if taint.index_outside().is_some() || offset + u64::from(bytes) > region.size {
+            self.report_outside(visit, lane, taint, region.size);
         } else if visit.note.atomic.is_some()
             && !(region.start + offset).is_multiple_of(bytes.into())
         {
-            self.log.report(
-                Occurrence::error(FindingKind::Misaligned, step.location, lane),
-                |_, finding| {
-                    let path = memories.path(space, address);
-                    finding.message = format!(
-                        "`{}` is {done}, but is not at a multiple of {bytes} bytes",
-                        path.text
-                    );
-                    finding.remedy = "align the address".into();
-                    (finding.variable, finding.index) = (Some(path.text), path.index);
-                },
-            );
+            self.report_misaligned(visit, lane);
         } else {
             return true;
         }
         false
+    }
+
+    /// `taint` is the pointer's, and `size` that of its memory.
+    fn report_outside(&mut self, visit: Visit, lane: usize, taint: Taint, size: u64) {
+        let (memories, space, address) = (self.memories, visit.access.space, visit.address(lane));
+        let cause = taint.origin().map(|origin| &self.plan.notes.origins[origin].cause);
+        let occurrence = Occurrence::error(FindingKind::OutOfBounds, visit.step.location, lane);
+        self.log.report(occurrence, |_, finding| {
+            let (name, index, problem) = match (cause, taint.index_outside()) {
+                (Some(Cause::Outside { path, overrun }), Some(index)) => (
+                    memories.name(space, address, &overrun.subscript(path, index)),
+                    Some(index),
+                    overrun.problem(index),
+                ),
+                _ => {
+                    let path = memories.path(space, address);
+                    let problem = match (size, path.length) {
+                        (0, _) => "no memory is there".to_owned(),
+                        (_, Some(length)) => {
+                            format!("its buffer ends after {length} elements, at {size} bytes")
+                        }
+                        (_, None) => format!("its memory has only {size} bytes"),
+                    };
+                    (path.text, path.index, problem)
+                }
+            };
+            finding.message = format!("`{name}` is {}, but {problem}", visit.participle());
+            finding.remedy =
+                "test the index first, even if the value is not used, or make room for it".into();
+            (finding.variable, finding.index) = (Some(name), index);
+        });
+    }
+
+    fn report_misaligned(&mut self, visit: Visit, lane: usize) {
+        let (Access { space, bytes, .. }, done) = (visit.access, visit.participle());
+        let occurrence = Occurrence::error(FindingKind::Misaligned, visit.step.location, lane);
+        self.log.report(occurrence, |_, finding| {
+            let path = self.memories.path(space, visit.address(lane));
+            finding.message =
+                format!("`{}` is {done}, but is not at a multiple of {bytes} bytes", path.text);
+            finding.remedy = "align the address".into();
+            (finding.variable, finding.index) = (Some(path.text), path.index);
+        });
     }
 }

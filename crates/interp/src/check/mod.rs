@@ -2,14 +2,19 @@
 //!
 //! | Module | What it follows |
 //! |---|---|
-//! | `taint`, `shadow`, `values` | Unset, undefined and non-finite values, up to where they are used |
+//! | `taint`, `shadow`, `values`, `product` | Unset, undefined and non-finite values, up to where they are used |
 //! | `access` | Bounds and alignment |
-//! | `race` | The order of accesses |
+//! | `race`, `conflicts` | The order of accesses, and what to say of two that have none |
 //! | `probes` | The rules that the IR's marks state |
 //! | `progress` | The budget of steps |
 //! | `footprint` | The bytes that are read and written, for the hazards between commands |
+//! | `trace` | One invocation's path |
+//!
+//! `dispatch` gives each thread a `watcher`, which shows each step to those. They write to its `log`,
+//! with the names that `memories` knows.
 
 mod access;
+mod conflicts;
 mod dispatch;
 mod footprint;
 mod log;
@@ -18,7 +23,6 @@ mod probes;
 mod product;
 mod progress;
 mod race;
-mod races;
 mod shadow;
 mod taint;
 mod trace;
