@@ -11,7 +11,7 @@ use super::footprint::Extents;
 use super::log::{Calls, Log};
 use super::memories::{Home, Memories};
 use super::progress::Progress;
-use super::race::{History, Order};
+use super::race::{History, Order, TIME_LIMIT};
 use super::shadow::{PrivateTaints, SharedTaints};
 use super::taint::Taint;
 use super::trace::Tracer;
@@ -104,10 +104,16 @@ impl<'a> Watcher<'a> {
 
     pub fn finish_workgroup(&mut self, machine: &Machine) -> Result<Option<Stop>> {
         self.tracer.iter_mut().for_each(|tracer| tracer.flush(machine));
-        match self.order.has_time_left() {
-            true => Ok(self.stop.take()),
-            false => Err(Error::unsupported("this dispatch has too many barriers to check")),
+        if !self.order.has_time_left() {
+            let limit = format!(
+                "the limit is 2^{} workgroups, barriers and subgroup operations, shared among the threads",
+                TIME_LIMIT.ilog2()
+            );
+            return Err(
+                Error::unsupported("this dispatch has too many barriers to check").with_note(limit)
+            );
         }
+        Ok(self.stop.take())
     }
 }
 

@@ -1,7 +1,6 @@
 //! Writes the notes of a plan for checking, and plans the marks.
 
 use spirula_base::{Index, Result};
-use spirula_ir::limits::Limit;
 use spirula_ir::marks::{Mark, MarkId, Rule};
 use spirula_ir::op::Semantics;
 use spirula_ir::{Local, Op, Operation, Scalar, Type, TypeId, Value};
@@ -9,13 +8,9 @@ use spirula_spirv::{MemoryAccess, MemorySemantics, Scope, StorageClass};
 
 use super::Action;
 use super::notes::{AccessNote, Cause, Class, Fence, Float, Level, Note, Origin, OriginId, Probe};
-use super::notes::{Site, SiteId};
+use super::notes::{SITES, Site, SiteId};
 use super::planner::{Planner, Registers};
 use super::trail::{Role, Trail};
-
-/// Shadow memory has this much room for each.
-pub const SITES: Limit =
-    Limit { most: 1 << 18, unit: "instructions that access shared memory or buffers" };
 
 impl Planner<'_> {
     /// Attaches a note to the last step.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spirula_base::{FloatFormat, IndexVec, Location, index_type};
+use spirula_ir::limits::Limit;
 use spirula_ir::marks::{Cooperation, Fault, Rule};
 use spirula_ir::op::Formats;
 use spirula_ir::{GlobalId, Op, Scalar, TypeId};
@@ -11,6 +12,10 @@ use super::Register;
 
 index_type! { pub struct OriginId; }
 index_type! { pub struct SiteId; }
+
+/// A record in shadow memory has room for the number of one.
+pub const SITES: Limit =
+    Limit { most: 1 << 18, unit: "instructions that access shared memory or buffers" };
 
 #[derive(Default)]
 pub struct Notes {

@@ -4,12 +4,13 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use spirula_base::{Error, Index, Result};
+use spirula_ir::limits::INVOCATIONS;
 use spirula_runtime::SharedWords;
 
-use crate::plan::notes::{Class, Notes, Site, SiteId};
+use crate::plan::notes::{Class, Notes, SITES, Site, SiteId};
 
-const LANE_BITS: u32 = 10;
-const SITE_BITS: u32 = 18;
+const LANE_BITS: u32 = INVOCATIONS.most.next_power_of_two().ilog2();
+const SITE_BITS: u32 = SITES.most.next_power_of_two().ilog2();
 pub const TIME_LIMIT: u64 = 1 << (64 - LANE_BITS - SITE_BITS);
 
 /// When, where and by whom memory was accessed. No access happens at time zero.
