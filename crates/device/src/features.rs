@@ -119,8 +119,9 @@ pub struct Features {
 }
 
 impl Features {
-    /// Asks a device of this minor version, which offers these extensions.
-    pub fn query(
+    /// # Safety
+    /// `device` is one of `instance`, has this minor version, from 2 on, and offers these extensions.
+    pub unsafe fn query(
         instance: &ash::Instance,
         device: vk::PhysicalDevice,
         minor: u32,

@@ -12,8 +12,8 @@ use ash::vk;
 use spirula_base::{Error, Result};
 use spirula_runtime::{Control, Profile, Timing};
 
-use crate::features::Features;
-use crate::instance::{Instance, VULKAN_1_4};
+use crate::instance::Instance;
+use crate::properties::Properties;
 use crate::support::Support;
 
 /// How long a wait goes without a look at the [`Control`].
@@ -56,18 +56,14 @@ impl Gpu {
     pub fn open() -> Result<Self> {
         let instance = Instance::new()?;
         let (physical, family) = instance.choose()?;
-        // SAFETY: the device is one of this instance.
-        let (properties, memory, offered) = unsafe {
+        // SAFETY: `choose` gives a device of this instance, and only one with Vulkan 1.2.
+        let (properties, memory) = unsafe {
             (
-                instance.0.get_physical_device_properties(physical),
+                Properties::query(&instance.0, physical)?,
                 instance.0.get_physical_device_memory_properties(physical),
-                instance.0.enumerate_device_extension_properties(physical),
             )
         };
-        let offered = offered.attempt("list the device's extensions")?;
-        let minor = vk::api_version_minor(properties.api_version.min(VULKAN_1_4));
-        let mut features = Features::query(&instance.0, physical, minor, &offered);
-        let support = Support::query(&instance.0, physical, minor, &features);
+        let (support, mut features) = (Support::of(&properties), properties.features);
 
         let names: Vec<_> = features.names.iter().map(|name| name.as_ptr()).collect();
         let queues = [vk::DeviceQueueCreateInfo::default()
@@ -89,7 +85,8 @@ impl Gpu {
     }
 
     pub fn profile(&self) -> Result<Profile> {
-        crate::profile::of(&self.instance.0, self.physical)
+        // SAFETY: this instance chose the device.
+        unsafe { crate::profile::of(&self.instance.0, self.physical) }
     }
 
     /// # Safety

@@ -10,7 +10,7 @@ use spirula_runtime::{Dispatch, View};
 use spirula_spirv::Capability;
 
 use crate::descriptors::Shape;
-use crate::features::{Features, SUBGROUP_SIZE_CONTROL};
+use crate::features::SUBGROUP_SIZE_CONTROL;
 use crate::instance::device_name;
 use crate::needs::Needs;
 use crate::properties::Properties;
@@ -35,23 +35,15 @@ pub struct Support {
 }
 
 impl Support {
-    /// Asks a device of this minor version.
-    pub fn query(
-        instance: &ash::Instance,
-        device: vk::PhysicalDevice,
-        minor: u32,
-        features: &Features,
-    ) -> Self {
-        let Properties { core: properties, v11, v12, sizes } =
-            Properties::query(instance, device, features);
-        let sets_subgroup_size =
-            sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+    pub fn of(properties: &Properties) -> Self {
+        let Properties { core, v11, v12, sizes, minor, features, .. } = properties;
+        let sets_subgroup_size = properties.sets_subgroup_size();
         Self {
-            name: device_name(&properties),
-            capabilities: features.capabilities().chain(capabilities(&v11, &v12)).collect(),
+            name: device_name(core),
+            capabilities: features.capabilities().chain(capabilities(v11, v12)).collect(),
             sets_subgroup_size,
             fills_subgroups: features.has(SUBGROUP_SIZE_CONTROL, 1),
-            spirv_version: if minor >= 3 { (1, 6) } else { (1, 5) },
+            spirv_version: if *minor >= 3 { (1, 6) } else { (1, 5) },
             missing_extensions: features.missing_extensions(),
             subgroup_sizes: match sets_subgroup_size {
                 true => sizes.min_subgroup_size..=sizes.max_subgroup_size,
@@ -59,7 +51,7 @@ impl Support {
             },
             subgroup_limit: sizes.max_compute_workgroup_subgroups,
             allocation_limit: v11.max_memory_allocation_size,
-            limits: properties.limits,
+            limits: core.limits,
         }
     }
 
@@ -219,7 +211,7 @@ impl Support {
             sets_subgroup_size: true,
             fills_subgroups: true,
             spirv_version: (1, 5),
-            missing_extensions: Features::default().missing_extensions(),
+            missing_extensions: crate::features::Features::default().missing_extensions(),
             subgroup_sizes: 8..=32,
             subgroup_limit: 8,
             allocation_limit: 1 << 30,

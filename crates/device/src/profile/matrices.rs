@@ -38,7 +38,9 @@ struct Matrix2Properties {
     reserved_shared_memory: u32,
 }
 
-pub fn of(
+/// # Safety
+/// `device` is one of `instance`, and has these features.
+pub unsafe fn of(
     instance: &ash::Instance,
     device: vk::PhysicalDevice,
     features: &Features,
@@ -73,7 +75,7 @@ pub fn of(
 }
 
 /// # Safety
-/// `function` lists a device's `Row<T>`s, whose structure type is `s_type`.
+/// `device` is one of `instance`, and `function` lists its `Row<T>`s, whose structure type is `s_type`.
 unsafe fn list<T: Copy + Default>(
     instance: &ash::Instance,
     device: vk::PhysicalDevice,

@@ -9,32 +9,26 @@ use spirula_ir::Program;
 use spirula_runtime::Profile;
 use spirula_runtime::profile::{Citation, DeviceType, Limits, VulkanVersion};
 
-use crate::features::Features;
-use crate::gpu::Attempt;
-use crate::instance::{VULKAN_1_4, device_name};
+use crate::instance::device_name;
 use crate::properties::Properties;
 
-pub fn of(instance: &ash::Instance, device: vk::PhysicalDevice) -> Result<Profile> {
-    // SAFETY: the device is one of this instance.
-    let (properties, offered) = unsafe {
-        (
-            instance.get_physical_device_properties(device),
-            instance.enumerate_device_extension_properties(device),
-        )
-    };
-    let offered = offered.attempt("list the device's extensions")?;
-    let minor = vk::api_version_minor(properties.api_version.min(VULKAN_1_4));
-    let features = Features::query(instance, device, minor, &offered);
-    let Properties { v11, v12, sizes, .. } = Properties::query(instance, device, &features);
+/// # Safety
+/// As for [`Properties::query`].
+pub unsafe fn of(instance: &ash::Instance, device: vk::PhysicalDevice) -> Result<Profile> {
+    // SAFETY: the caller's promise.
+    let properties = unsafe { Properties::query(instance, device) }?;
+    let Properties { core, v11, v12, sizes, minor, extensions, features } = &properties;
+    // SAFETY: the same, and these are the device's own features.
+    let matrices = unsafe { matrices::of(instance, device, features) }?;
 
-    let name = device_name(&properties);
+    let name = device_name(core);
     Program::check_subgroup_size(v11.subgroup_size).map_err(|_| {
         Error::unsupported(format!(
             "the subgroups of {} that {name} has cannot be imitated",
             v11.subgroup_size
         ))
     })?;
-    let sets_size = sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+    let sets_size = properties.sets_subgroup_size();
     let has_size = |size: &u32| {
         *size == v11.subgroup_size
             || sets_size && (sizes.min_subgroup_size..=sizes.max_subgroup_size).contains(size)
@@ -42,25 +36,25 @@ pub fn of(instance: &ash::Instance, device: vk::PhysicalDevice) -> Result<Profil
     let driver = [v12.driver_name_as_c_str(), v12.driver_info_as_c_str()]
         .map(|text| text.unwrap_or_default().to_string_lossy().trim().replace('\n', ", "))
         .join(" ");
-    let kin = Profile::built_in().find(|it| it.vendor_id == properties.vendor_id);
+    let kin = Profile::built_in().find(|it| it.vendor_id == core.vendor_id);
     let kin = kin.unwrap_or(Profile::everything());
     Ok(Profile {
         format: Profile::FORMAT,
         description: format!("{name}, {driver}"),
         name: name.split(" (").next().unwrap_or_default().to_owned(),
-        vendor_id: properties.vendor_id,
-        device_type: device_type(properties.device_type),
-        vulkan: VulkanVersion(minor as u8),
+        vendor_id: core.vendor_id,
+        device_type: device_type(core.device_type),
+        vulkan: VulkanVersion(*minor as u8),
         subgroup_size: v11.subgroup_size,
         subgroup_sizes: Some((0..u32::BITS).map(|power| 1 << power).filter(has_size).collect()),
-        extensions: Some(names::extensions(&offered)),
-        features: Some(names::features(&features, &offered, &v11, &v12)),
+        extensions: Some(names::extensions(extensions)),
+        features: Some(names::features(features, extensions, v11, v12)),
         limits: Limits {
             max_compute_workgroup_subgroups: sets_size
                 .then_some(sizes.max_compute_workgroup_subgroups),
-            ..limits(&properties.limits)
+            ..limits(&core.limits)
         },
-        matrices: Some(matrices::of(instance, device, &features)?),
+        matrices: Some(matrices),
         assignment: kin.assignment.clone(),
         sources: vec![
             Citation { facts: "All that Vulkan reports".into(), from: Some(driver) },
