@@ -60,8 +60,9 @@ pub struct Sets {
 const COMPUTE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
 
 impl Layout {
-    /// The shape and the size must be within the device's limits.
-    pub fn new(gpu: &Arc<Gpu>, shape: Shape, push_size: u32) -> VkResult<Self> {
+    /// # Safety
+    /// The shape and the size are within the device's limits.
+    pub unsafe fn new(gpu: &Arc<Gpu>, shape: Shape, push_size: u32) -> VkResult<Self> {
         let set_layout = |set| {
             let bindings: Vec<_> = (shape.0.iter())
                 .filter(|(descriptor, _)| descriptor.set == set)

@@ -15,6 +15,7 @@ const STAGING_LIMIT: u64 = 32 << 20;
 pub struct DeviceBuffer {
     buffer: Owned<vk::Buffer>,
     memory: Owned<vk::DeviceMemory>,
+    size: u64,
     /// Zero on a device without addresses.
     pub address: u64,
 }
@@ -63,7 +64,7 @@ impl DeviceBuffer {
             device.bind_buffer_memory(buffer.handle, memory.handle, 0).attempt(&action)?;
             let info = vk::BufferDeviceAddressInfo::default().buffer(buffer.handle);
             let address = if addressed { device.get_buffer_device_address(&info) } else { 0 };
-            Ok(Self { buffer, memory, address })
+            Ok(Self { buffer, memory, size, address })
         }
     }
 
@@ -93,7 +94,6 @@ pub struct Staging<'a> {
     control: &'a Control,
     buffer: DeviceBuffer,
     mapped: *mut u8,
-    size: u64,
 }
 
 impl<'a> Staging<'a> {
@@ -106,7 +106,7 @@ impl<'a> Staging<'a> {
         let (memory, flags) = (buffer.memory.handle, vk::MemoryMapFlags::empty());
         // SAFETY: the memory is new and visible to the host. Freeing it unmaps it.
         let mapped = unsafe { gpu.device.map_memory(memory, 0, vk::WHOLE_SIZE, flags) };
-        Ok(Self { gpu, control, buffer, mapped: mapped.attempt("map memory")?.cast(), size })
+        Ok(Self { gpu, control, buffer, mapped: mapped.attempt("map memory")?.cast() })
     }
 
     /// Copies `source` to a buffer of its size. `edit` may change each piece, given its offset.
@@ -116,7 +116,7 @@ impl<'a> Staging<'a> {
         target: &DeviceBuffer,
         edit: impl Fn(u64, &mut [u8]),
     ) -> Result<()> {
-        for (offset, piece) in pieces(source, self.size) {
+        for (offset, piece) in pieces(source, self.buffer.size) {
             let bytes = self.bytes(piece.size());
             piece.read(bytes);
             edit(offset, bytes);
@@ -128,7 +128,7 @@ impl<'a> Staging<'a> {
 
     /// Copies a buffer of `target`'s size to it.
     pub fn download(&mut self, source: &DeviceBuffer, target: Memory) -> Result<()> {
-        for (offset, piece) in pieces(target, self.size) {
+        for (offset, piece) in pieces(target, self.buffer.size) {
             let region = vk::BufferCopy { src_offset: offset, dst_offset: 0, size: piece.size() };
             self.copy(source, &self.buffer, region)?;
             piece.write(self.bytes(piece.size()));
@@ -138,11 +138,15 @@ impl<'a> Staging<'a> {
 
     fn bytes(&mut self, count: u64) -> &mut [u8] {
         // SAFETY: this much is mapped, and the device touches it only during `copy`.
-        unsafe { std::slice::from_raw_parts_mut(self.mapped, count.min(self.size) as usize) }
+        unsafe { std::slice::from_raw_parts_mut(self.mapped, count.min(self.buffer.size) as usize) }
     }
 
     fn copy(&self, from: &DeviceBuffer, to: &DeviceBuffer, region: vk::BufferCopy) -> Result<()> {
-        // SAFETY: both buffers are borrowed, and each piece lies inside both.
+        assert!(
+            region.src_offset + region.size <= from.size
+                && region.dst_offset + region.size <= to.size
+        );
+        // SAFETY: both buffers are borrowed, and the region lies inside both.
         unsafe {
             self.gpu.execute(self.control, |device, commands| {
                 device.cmd_copy_buffer(commands, from.handle(), to.handle(), &[region]);

@@ -47,8 +47,9 @@ impl DevicePipeline {
     }
 
     fn build(&self, shape: Shape) -> Result<Built> {
-        let layout = Layout::new(&self.gpu, shape, self.needs.push_size() as u32)
-            .attempt("lay out the descriptors")?;
+        // SAFETY: `built_for` has checked the shape, and `compile` the size of the push constants.
+        let layout = unsafe { Layout::new(&self.gpu, shape, self.needs.push_size() as u32) };
+        let layout = layout.attempt("lay out the descriptors")?;
         let built = Built { pipeline: self.create(&layout)?, layout };
         // Some drivers, such as lavapipe, generate code only when a pipeline is first dispatched.
         let filler = DeviceBuffer::local(&self.gpu, FILLER_SIZE as u64)?;
