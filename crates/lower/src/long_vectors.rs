@@ -51,7 +51,7 @@ fn is_long(context: &Context, ty: TypeId) -> bool {
 fn is_by_component(site: Site) -> bool {
     let count = |ty| site.types().part_count(ty);
     match (site.operation.op, site.operation.op.row().signature) {
-        (Op::Normalize | Op::Reflect | Op::Refract | Op::FaceForward, _) => false,
+        (op, _) if op.row().mixes => false,
         (Op::Modf | Op::Frexp | Op::VectorTimesScalar, _) => false,
         (Op::Select, _) => site.all_arguments()[0].is_vector(),
         (Op::Bitcast, _) => count(site.all_arguments()[0].ty()) == count(site.result()),

@@ -16,13 +16,10 @@ pub(crate) fn watch_floats(module: &mut Module, target: &Target) -> Result<()> {
 
 /// The engine watches sums over subgroups and atomics, whose operands no mark can name.
 fn can_overflow(&Operation { op, .. }: &Operation) -> bool {
-    use Op::{Ceil, FAbs, FNegate, Floor, NMax, NMin, RoundEven, Trunc, UnpackDouble2x32};
     let row = op.row();
-    let keeps_range = matches!(op, FNegate | FAbs | Floor | Ceil | Trunc | RoundEven | NMin | NMax);
-    let only_reads_bits = matches!(op, Op::UnpackHalf2x16 | Op::PackDouble2x32 | UnpackDouble2x32);
     row.signature.computes_on_floats()
         && matches!(row.semantics, Semantics::Scalar | Semantics::Expansion(_))
-        && !(keeps_range || only_reads_bits)
+        && !row.keeps_range
 }
 
 fn watched(site: Site) -> Option<Expr> {
@@ -31,20 +28,8 @@ fn watched(site: Site) -> Option<Expr> {
         Op::PackHalf2x16 => arguments[0].cast(Op::FConvert, Scalar::F16),
         _ => repeat(site)?,
     };
-    let mixes = matches!(
-        op,
-        Op::MatrixTimesVector
-            | Op::VectorTimesMatrix
-            | Op::MatrixTimesMatrix
-            | Op::Transpose
-            | Op::MatrixInverse
-            | Op::Normalize
-            | Op::Cross
-            | Op::Reflect
-            | Op::Refract
-    );
     if result.value.constant().is_none() {
-        let mark = Mark::Computed { op, is_componentwise: !mixes };
+        let mark = Mark::Computed { op, is_componentwise: !op.row().mixes };
         site.mark(mark, &[&[result], &arguments[..]].concat());
     }
     Some(if op == Op::PackHalf2x16 { bitcast(result, site.result()) } else { result })

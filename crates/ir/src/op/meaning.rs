@@ -140,7 +140,7 @@ writers! {
 }
 
 #[inline(always)]
-pub(super) fn encode(scalar: Scalar, value: f64) -> u64 {
+fn encode(scalar: Scalar, value: f64) -> u64 {
     if let Scalar::Float(format) = scalar { format.encode(value) } else { 0 }
 }
 

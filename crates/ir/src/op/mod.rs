@@ -5,8 +5,9 @@ mod signature;
 mod spelling;
 mod table;
 
-use spirula_spirv::{Glsl, Opcode};
+use spirula_spirv::{Glsl, Opcode, grammar};
 
+use crate::Scalar;
 use crate::expand::{Expansion, Expr, OtherForms, Site};
 
 pub use meaning::{Formats, WithMeaning};
@@ -26,6 +27,11 @@ pub struct Row {
     pub uniformity: Uniformity,
     pub undefined: Option<Undefined>,
     pub commutative: bool,
+    pub identity: Option<Identity>,
+    /// Whether it computes a vector or a matrix of floats, and not each component from its own.
+    pub mixes: bool,
+    /// Whether any infinity or NaN that it gives was already in the bits of an argument.
+    pub keeps_range: bool,
     /// Whether it is a formula in `f32`, whatever its own type is.
     pub is_approximate: bool,
 }
@@ -82,6 +88,17 @@ pub enum Uniformity {
     Varying,
 }
 
+/// The value that leaves the other argument as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Identity {
+    Zero,
+    One,
+    AllOnes,
+    /// Of the floats, or of the signed integers.
+    Greatest,
+    Least,
+}
+
 /// When SPIR-V leaves the result undefined. The IR still gives one, and a checker can object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Undefined {
@@ -132,6 +149,18 @@ impl Row {
     const fn commutative(self) -> Self {
         Self { commutative: true, ..self }
     }
+
+    const fn identity(self, identity: Identity) -> Self {
+        Self { identity: Some(identity), ..self }
+    }
+
+    const fn mixes(self) -> Self {
+        Self { mixes: true, ..self }
+    }
+
+    const fn keeps_range(self) -> Self {
+        Self { keeps_range: true, ..self }
+    }
 }
 
 impl Op {
@@ -140,26 +169,31 @@ impl Op {
         !matches!(self.row().semantics, Semantics::Expansion(_))
     }
 
-    /// The value that leaves the other argument as it is, for the functions that subgroups combine with.
-    pub fn identity(self, scalar: crate::Scalar) -> Option<u64> {
-        let float = |value| meaning::encode(scalar, value);
-        Some(match self {
-            Op::IAdd
-            | Op::UMax
-            | Op::BitwiseOr
-            | Op::BitwiseXor
-            | Op::LogicalOr
-            | Op::LogicalNotEqual
-            | Op::FAdd => 0,
-            Op::IMul | Op::LogicalAnd => 1,
-            Op::UMin | Op::BitwiseAnd => scalar.mask(),
-            Op::SMin => scalar.mask() >> 1,
-            Op::SMax => (scalar.mask() >> 1) + 1,
-            Op::FMul => float(1.0),
-            Op::NMin => float(f64::INFINITY),
-            Op::NMax => float(f64::NEG_INFINITY),
-            _ => return None,
+    /// The bits of its [`Identity`]. The functions that subgroups combine with have one.
+    pub fn identity(self, scalar: Scalar) -> Option<u64> {
+        Some(match (self.row().identity?, scalar) {
+            (Identity::Zero, _) => 0,
+            (Identity::One, Scalar::Float(format)) => format.encode(1.0),
+            (Identity::One, _) => 1,
+            (Identity::AllOnes, _) => scalar.mask(),
+            (Identity::Greatest, Scalar::Float(format)) => format.encode(f64::INFINITY),
+            (Identity::Greatest, _) => scalar.mask() >> 1,
+            (Identity::Least, Scalar::Float(format)) => format.encode(f64::NEG_INFINITY),
+            (Identity::Least, _) => (scalar.mask() >> 1) + 1,
         })
+    }
+
+    /// Whether it is a division of integers, or the remainder of one.
+    pub fn divides(self) -> bool {
+        matches!(self.row().undefined, Some(Undefined::ZeroDivisor | Undefined::SignedDivision))
+    }
+
+    /// The class that SPIR-V's grammar gives it, if it is a core instruction.
+    pub fn class(self) -> Option<grammar::Class> {
+        match self.row().spirv {
+            Spirv::Core(opcode) => opcode.row()?.class,
+            _ => None,
+        }
     }
 }
 
@@ -198,6 +232,9 @@ macro_rules! operations {
                         uniformity: Uniformity::Arguments,
                         undefined: None,
                         commutative: false,
+                        identity: None,
+                        mixes: false,
+                        keeps_range: false,
                         is_approximate: false,
                     })$(.$property($($value)?))*,
                 )*];

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use super::Effects::{Reads, Synchronizes, Writes};
+use super::Identity::{AllOnes, Greatest, Least, One, Zero};
 use super::Undefined::{
     AngleOfOrigin, BadPower, EmptyBallot, EmptyInterval, FieldPastWidth, InactiveLane, NanOperand,
     ReversedBounds, ShiftPastWidth, SignedDivision, Unrepresentable, ZeroDivisor,
@@ -20,19 +21,19 @@ use crate::expand::{
 
 operations! {
     // Integers. Dividing by zero gives all ones, and leaves the dividend as the remainder.
-    IAdd core (INT, INT => INT) scalar(|a: u64, b: u64| a.wrapping_add(b)).commutative();
+    IAdd core (INT, INT => INT) scalar(|a: u64, b: u64| a.wrapping_add(b)).commutative().identity(Zero);
     ISub core (INT, INT => INT) scalar(|a: u64, b: u64| a.wrapping_sub(b));
-    IMul core (INT, INT => INT) scalar(|a: u64, b: u64| a.wrapping_mul(b)).commutative();
+    IMul core (INT, INT => INT) scalar(|a: u64, b: u64| a.wrapping_mul(b)).commutative().identity(One);
     UDiv core (INT, INT => INT) scalar(|a: u64, b: u64| a.checked_div(b).unwrap_or(u64::MAX)).undefined(ZeroDivisor);
     UMod core (INT, INT => INT) scalar(|a: u64, b: u64| a.checked_rem(b).unwrap_or(a)).undefined(ZeroDivisor);
     SDiv core (INT, INT => INT) scalar(|a: i64, b: i64| if b == 0 { -1 } else { a.wrapping_div(b) })
         .undefined(SignedDivision);
     SRem core (INT, INT => INT) scalar(|a: i64, b: i64| if b == 0 { a } else { a.wrapping_rem(b) })
         .undefined(SignedDivision);
-    UMin glsl (INT, INT => INT) scalar(|a: u64, b: u64| a.min(b)).commutative();
-    UMax glsl (INT, INT => INT) scalar(|a: u64, b: u64| a.max(b)).commutative();
-    SMin glsl (INT, INT => INT) scalar(|a: i64, b: i64| a.min(b)).commutative();
-    SMax glsl (INT, INT => INT) scalar(|a: i64, b: i64| a.max(b)).commutative();
+    UMin glsl (INT, INT => INT) scalar(|a: u64, b: u64| a.min(b)).commutative().identity(AllOnes);
+    UMax glsl (INT, INT => INT) scalar(|a: u64, b: u64| a.max(b)).commutative().identity(Zero);
+    SMin glsl (INT, INT => INT) scalar(|a: i64, b: i64| a.min(b)).commutative().identity(Greatest);
+    SMax glsl (INT, INT => INT) scalar(|a: i64, b: i64| a.max(b)).commutative().identity(Least);
     IEqual core (INT, INT => BOOL) scalar(|a: u64, b: u64| a == b).commutative();
     INotEqual core (INT, INT => BOOL) scalar(|a: u64, b: u64| a != b).commutative();
     ULessThan core (INT, INT => BOOL) scalar(|a: u64, b: u64| a < b);
@@ -45,9 +46,9 @@ operations! {
     DotSU8 own (I32, I32 => I32) scalar(|a: u64, b: u64| dot_bytes(a, b, [true, false]));
 
     // Bits.
-    BitwiseAnd core (INT, INT => INT) scalar(|a: u64, b: u64| a & b).commutative();
-    BitwiseOr core (INT, INT => INT) scalar(|a: u64, b: u64| a | b).commutative();
-    BitwiseXor core (INT, INT => INT) scalar(|a: u64, b: u64| a ^ b).commutative();
+    BitwiseAnd core (INT, INT => INT) scalar(|a: u64, b: u64| a & b).commutative().identity(AllOnes);
+    BitwiseOr core (INT, INT => INT) scalar(|a: u64, b: u64| a | b).commutative().identity(Zero);
+    BitwiseXor core (INT, INT => INT) scalar(|a: u64, b: u64| a ^ b).commutative().identity(Zero);
     ShiftLeftLogical core (INT, ANY_INT => INT) scalar(|a: u64, Shift(n)| a << n).undefined(ShiftPastWidth);
     ShiftRightLogical core (INT, ANY_INT => INT) scalar(|a: u64, Shift(n)| a >> n).undefined(ShiftPastWidth);
     ShiftRightArithmetic core (INT, ANY_INT => INT) scalar(|a: i64, Shift(n)| a >> n).undefined(ShiftPastWidth);
@@ -56,28 +57,32 @@ operations! {
     FindUMsb glsl (INT => INT) scalar(|a: u64| 63 - i64::from(a.leading_zeros()));
 
     // Booleans.
-    LogicalAnd core (BOOL, BOOL => BOOL) scalar(|a: bool, b: bool| a & b).commutative();
-    LogicalOr core (BOOL, BOOL => BOOL) scalar(|a: bool, b: bool| a | b).commutative();
-    LogicalNotEqual core (BOOL, BOOL => BOOL) scalar(|a: bool, b: bool| a ^ b).commutative();
+    LogicalAnd core (BOOL, BOOL => BOOL) scalar(|a: bool, b: bool| a & b).commutative().identity(One);
+    LogicalOr core (BOOL, BOOL => BOOL) scalar(|a: bool, b: bool| a | b).commutative().identity(Zero);
+    LogicalNotEqual core (BOOL, BOOL => BOOL) scalar(|a: bool, b: bool| a ^ b).commutative().identity(Zero);
     LogicalNot core (BOOL => BOOL) scalar(|a: bool| !a);
     /// With a scalar condition, it chooses between values of any type.
     Select core (..) scalar(|condition: bool, a: u64, b: u64| if condition { a } else { b });
 
     // Floats. A multiplication and an addition are never fused, and `Fma` always is.
-    FAdd core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a + b).commutative().other_forms(rounding::toward_zero);
+    FAdd core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a + b).commutative().other_forms(rounding::toward_zero)
+        .identity(Zero);
     FSub core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a - b).other_forms(rounding::toward_zero);
-    FMul core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a * b).commutative().other_forms(rounding::toward_zero);
+    FMul core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a * b).commutative().other_forms(rounding::toward_zero)
+        .identity(One);
     FDiv core (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| a / b);
     Fma glsl (FLOAT, FLOAT, FLOAT => FLOAT) scalar(Fused).other_forms(rounding::toward_zero);
     Sqrt glsl (FLOAT => FLOAT) scalar(f64::sqrt);
-    FNegate core (FLOAT => FLOAT) scalar(|a: f64| -a);
-    FAbs glsl (FLOAT => FLOAT) scalar(f64::abs);
-    Floor glsl (FLOAT => FLOAT) scalar(f64::floor);
-    Ceil glsl (FLOAT => FLOAT) scalar(f64::ceil);
-    Trunc glsl (FLOAT => FLOAT) scalar(f64::trunc);
-    RoundEven glsl (FLOAT => FLOAT) scalar(f64::round_ties_even);
-    NMin glsl (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| if b < a || a.is_nan() { b } else { a });
-    NMax glsl (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| if b > a || a.is_nan() { b } else { a });
+    FNegate core (FLOAT => FLOAT) scalar(|a: f64| -a).keeps_range();
+    FAbs glsl (FLOAT => FLOAT) scalar(f64::abs).keeps_range();
+    Floor glsl (FLOAT => FLOAT) scalar(f64::floor).keeps_range();
+    Ceil glsl (FLOAT => FLOAT) scalar(f64::ceil).keeps_range();
+    Trunc glsl (FLOAT => FLOAT) scalar(f64::trunc).keeps_range();
+    RoundEven glsl (FLOAT => FLOAT) scalar(f64::round_ties_even).keeps_range();
+    NMin glsl (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| if b < a || a.is_nan() { b } else { a })
+        .identity(Greatest).keeps_range();
+    NMax glsl (FLOAT, FLOAT => FLOAT) scalar(|a: f64, b: f64| if b > a || a.is_nan() { b } else { a }).identity(Least)
+        .keeps_range();
     FOrdEqual core (FLOAT, FLOAT => BOOL) scalar(|a: f64, b: f64| a == b).commutative();
     FOrdLessThan core (FLOAT, FLOAT => BOOL) scalar(|a: f64, b: f64| a < b);
     FOrdLessThanEqual core (FLOAT, FLOAT => BOOL) scalar(|a: f64, b: f64| a <= b);
@@ -287,36 +292,38 @@ operations! {
     PackSnorm2x16 glsl (A_FLOAT32.count(2) => I32) expand(|v| pack::pack_normalized(v, Range::Signed));
     PackUnorm2x16 glsl (A_FLOAT32.count(2) => I32) expand(|v| pack::pack_normalized(v, Range::Unsigned));
     PackHalf2x16 glsl (A_FLOAT32.count(2) => I32) expand(pack::pack_halves);
-    PackDouble2x32 glsl (I32.count(2) => A_FLOAT.bits(64)) expand(|v| convert::bitcast(v, v.site.result()));
+    PackDouble2x32 glsl (I32.count(2) => A_FLOAT.bits(64)) expand(|v| convert::bitcast(v, v.site.result()))
+        .keeps_range();
     UnpackSnorm4x8 glsl (I32 => A_FLOAT32.count(4)) expand(|w| pack::unpack_normalized(w, Range::Signed, 4));
     UnpackUnorm4x8 glsl (I32 => A_FLOAT32.count(4)) expand(|w| pack::unpack_normalized(w, Range::Unsigned, 4));
     UnpackSnorm2x16 glsl (I32 => A_FLOAT32.count(2)) expand(|w| pack::unpack_normalized(w, Range::Signed, 2));
     UnpackUnorm2x16 glsl (I32 => A_FLOAT32.count(2)) expand(|w| pack::unpack_normalized(w, Range::Unsigned, 2));
-    UnpackHalf2x16 glsl (I32 => A_FLOAT32.count(2)) expand(pack::unpack_halves);
-    UnpackDouble2x32 glsl (A_FLOAT.bits(64) => I32.count(2)) expand(|x| convert::bitcast(x, x.site.result()));
+    UnpackHalf2x16 glsl (I32 => A_FLOAT32.count(2)) expand(pack::unpack_halves).keeps_range();
+    UnpackDouble2x32 glsl (A_FLOAT.bits(64) => I32.count(2)) expand(|x| convert::bitcast(x, x.site.result()))
+        .keeps_range();
 
     // Vectors and matrices.
     Dot core (FLOAT, FLOAT => A_FLOAT) expand(linear::dot).commutative();
     VectorTimesScalar core (FLOAT, A_FLOAT => FLOAT) expand(rounding::multiply);
     MatrixTimesScalar core (matrix('R', 'C'), A_FLOAT => matrix('R', 'C'))
         expand(|m, x| linear::map_parts(m, |column| rounding::multiply(column, x)));
-    MatrixTimesVector core (matrix('R', 'C'), vector('C') => vector('R')) expand(linear::matrix_times_vector);
+    MatrixTimesVector core (matrix('R', 'C'), vector('C') => vector('R')) expand(linear::matrix_times_vector).mixes();
     VectorTimesMatrix core (vector('R'), matrix('R', 'C') => vector('C'))
-        expand(|v, m| linear::map_parts(m, |column| linear::dot(v, column)));
+        expand(|v, m| linear::map_parts(m, |column| linear::dot(v, column))).mixes();
     MatrixTimesMatrix core (matrix('R', 'K'), matrix('K', 'C') => matrix('R', 'C'))
-        expand(|a, b| linear::map_parts(b, |column| linear::matrix_times_vector(a, column)));
+        expand(|a, b| linear::map_parts(b, |column| linear::matrix_times_vector(a, column))).mixes();
     OuterProduct core (vector('R'), vector('C') => matrix('R', 'C'))
-        expand(|a, b| linear::map_parts(b, |x| rounding::multiply(a, x)));
-    Transpose core (matrix('R', 'C') => matrix('C', 'R')) expand(linear::transpose);
+        expand(|a, b| linear::map_parts(b, |x| rounding::multiply(a, x))).mixes();
+    Transpose core (matrix('R', 'C') => matrix('C', 'R')) expand(linear::transpose).mixes();
     Determinant glsl (matrix('C', 'C') => A_FLOAT) expand(linear::determinant);
-    MatrixInverse glsl (matrix('C', 'C') => matrix('C', 'C')) expand(linear::inverse);
+    MatrixInverse glsl (matrix('C', 'C') => matrix('C', 'C')) expand(linear::inverse).mixes();
     Length glsl (FLOAT => A_FLOAT) expand(linear::length);
     Distance glsl (FLOAT, FLOAT => A_FLOAT) expand(|a, b| linear::length(a - b));
-    Normalize glsl (FLOAT => FLOAT) expand(linear::normalize);
-    Cross glsl (SAME, SAME => FLOAT.count(3)) expand(linear::cross);
-    FaceForward glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(linear::face_forward);
-    Reflect glsl (FLOAT, FLOAT => FLOAT) expand(linear::reflect);
-    Refract glsl (FLOAT, FLOAT, A_FLOAT.any_width() => FLOAT) expand(linear::refract);
+    Normalize glsl (FLOAT => FLOAT) expand(linear::normalize).mixes();
+    Cross glsl (SAME, SAME => FLOAT.count(3)) expand(linear::cross).mixes();
+    FaceForward glsl (FLOAT, FLOAT, FLOAT => FLOAT) expand(linear::face_forward).mixes();
+    Reflect glsl (FLOAT, FLOAT => FLOAT) expand(linear::reflect).mixes();
+    Refract glsl (FLOAT, FLOAT, A_FLOAT.any_width() => FLOAT) expand(linear::refract).mixes();
 
     // More on composites.
     VectorShuffle core (..) expand(composite::shuffle);

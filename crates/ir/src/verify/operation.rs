@@ -5,7 +5,7 @@ use spirula_spirv::grammar::{Class, Kind, Slot};
 use spirula_spirv::{GroupOperation, Scope, StorageClass};
 
 use super::{Facts, pattern, require};
-use crate::op::{Effects, Piece, Semantics, Signature, Spirv};
+use crate::op::{Effects, Piece, Semantics, Signature};
 use crate::{Context, Op, Operation, Scalar, Type, TypeId, Value};
 
 /// An operation with the types of its arguments and of its result.
@@ -50,13 +50,6 @@ impl Use<'_> {
         if holds { Ok(()) } else { Err(self.mismatch(rule)) }
     }
 
-    fn class(&self) -> Option<Class> {
-        match self.operation.op.row().spirv {
-            Spirv::Core(opcode) => opcode.row()?.class,
-            _ => None,
-        }
-    }
-
     fn check_constant_operand(&self, position: usize, slot: &Slot, argument: Value) -> Result<()> {
         let (op, name) = (self.operation.op, slot.name);
         let is_cluster = name == "ClusterSize";
@@ -79,7 +72,7 @@ impl Use<'_> {
                 Op::ControlBarrier if is_execution => {
                     matches!(scope, Scope::Workgroup | Scope::Subgroup)
                 }
-                _ if self.class() == Some(Class::NonUniform) => scope == Scope::Subgroup,
+                _ if op.class() == Some(Class::NonUniform) => scope == Scope::Subgroup,
                 _ => scope.row().is_some(),
             };
             require!(allowed, "the operand `{name}` of {op} cannot be {scope}");
@@ -89,7 +82,7 @@ impl Use<'_> {
 
     fn check_group_operation(&self) -> Result<()> {
         let Operation { op, arguments, literals, .. } = self.operation;
-        let (Some(Class::NonUniform), Some(&literal)) = (self.class(), literals.first()) else {
+        let (Some(Class::NonUniform), Some(&literal)) = (op.class(), literals.first()) else {
             return Ok(());
         };
         let operation = GroupOperation(literal);

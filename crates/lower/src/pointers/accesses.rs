@@ -6,6 +6,7 @@ use spirula_ir::expand::memory::Access;
 use spirula_ir::expand::{Expr, Site};
 use spirula_ir::{Kind, Layouts, Op, Opaque, OpaqueOperand, Placed, Scalar, Type, TypeId, Values};
 use spirula_passes::rewrite::{gives, reissue};
+use spirula_spirv::grammar::Class;
 use spirula_spirv::{Opcode, Scope};
 
 use super::trace::{Offset, Place, Root};
@@ -47,7 +48,7 @@ impl<'e> Accessor<'_, 'e> {
                 gives(None)
             }
             Op::AtomicFAddEXT if *is_cast => self.add_float(arguments[3]),
-            op if op.row().name.starts_with("Atomic") => self.atomic(&arguments),
+            op if op.class() == Some(Class::Atomic) => self.atomic(&arguments),
             _ => None,
         }
     }

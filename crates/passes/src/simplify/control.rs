@@ -59,10 +59,7 @@ impl Simplifier<'_> {
 
     fn is_cheap(&self, arms: [&Region; 2]) -> bool {
         let is_cheap = |instruction: &Instruction| match &instruction.kind {
-            Kind::Operation(operation) => {
-                let divides = matches!(operation.op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem);
-                self.is_pure(operation) && !divides
-            }
+            Kind::Operation(operation) => self.is_pure(operation) && !operation.op.divides(),
             _ => false,
         };
         arms.iter().map(|arm| arm.instructions.len()).sum::<usize>() <= SPECULATED
