@@ -1,12 +1,10 @@
 //! Appends instructions to a region, folding those whose operands are all constant.
 
-use rustc_hash::FxHashMap;
-use smallvec::smallvec;
+use smallvec::SmallVec;
 use spirula_base::Location;
 
 use crate::{
-    Context, Exit, Function, Instruction, Kind, Local, Locals, Op, Operation, Region, Scalar,
-    TypeId, Value, Values,
+    Context, Exit, Instruction, Kind, Locals, Op, Operation, Region, Scalar, TypeId, Value, Values,
 };
 
 pub struct Builder<'a> {
@@ -43,8 +41,7 @@ impl<'a> Builder<'a> {
 
     /// Appends an instruction with new results of these types.
     pub fn add(&mut self, kind: Kind, results: &[TypeId]) -> Values {
-        let results: smallvec::SmallVec<_> =
-            results.iter().map(|&ty| self.locals.types.push(ty)).collect();
+        let results: SmallVec<_> = results.iter().map(|&ty| self.locals.types.push(ty)).collect();
         let values = results.iter().copied().map(Value::Local).collect();
         self.push(Instruction { results, kind, location: self.location });
         values
@@ -95,48 +92,3 @@ impl<'a> Builder<'a> {
 /// The unfinished region around the one being built.
 #[must_use]
 pub struct Suspended(Vec<Instruction>);
-
-/// Offers each operation, with its result type, to `replace`, which either appends a substitute
-/// and returns its results, or returns `None` to keep the operation.
-pub fn replace_operations(
-    context: &mut Context,
-    function: &mut Function,
-    mut replace: impl FnMut(&mut Builder, &Operation, Option<TypeId>) -> Option<Values>,
-) {
-    let mut builder = Builder::new(context, &mut function.locals);
-    replace_in(&mut builder, &mut function.body, &mut FxHashMap::default(), &mut replace);
-}
-
-fn replace_in(
-    builder: &mut Builder,
-    region: &mut Region,
-    substitutes: &mut FxHashMap<Local, Value>,
-    replace: &mut impl FnMut(&mut Builder, &Operation, Option<TypeId>) -> Option<Values>,
-) {
-    fn substitute(value: &mut Value, substitutes: &FxHashMap<Local, Value>) {
-        *value = value.local().and_then(|local| substitutes.get(&local).copied()).unwrap_or(*value);
-    }
-    let Region { instructions, mut exit } = std::mem::take(region);
-    let outer = builder.open_region();
-    for mut instruction in instructions {
-        instruction.kind.operands_mut().for_each(|value| substitute(value, substitutes));
-        instruction
-            .kind
-            .regions_mut()
-            .for_each(|inner| replace_in(builder, inner, substitutes, replace));
-        builder.location = instruction.location;
-        let ty = instruction.results.first().map(|&result| builder.locals.types[result]);
-        let results = match &instruction.kind {
-            Kind::Operation(operation) => replace(builder, operation, ty).or_else(|| {
-                Some(smallvec![Value::Constant(builder.context.fold(operation, ty?)?)])
-            }),
-            _ => None,
-        };
-        match results {
-            Some(results) => substitutes.extend(instruction.results.into_iter().zip(results)),
-            None => builder.push(instruction),
-        }
-    }
-    exit.operands_mut().iter_mut().for_each(|value| substitute(value, substitutes));
-    *region = builder.close_region(outer, exit);
-}

@@ -33,6 +33,7 @@ mod module;
 pub mod op;
 mod program;
 mod reach;
+mod replace;
 mod specialize;
 mod text;
 mod tiles;
@@ -40,7 +41,7 @@ mod types;
 mod usage;
 mod verify;
 
-pub use builder::{Builder, Suspended, replace_operations};
+pub use builder::{Builder, Suspended};
 pub use constant::{Constant, ConstantId, ConstantKind, Constants};
 pub use extensions::{AssignmentRule, CellBit, DeclaredTensor};
 pub use function::{
@@ -55,6 +56,7 @@ pub use module::{
 pub use op::Op;
 pub use program::{Program, SpecValue, Specialization};
 pub use reach::{Item, Reach};
+pub use replace::{replace_instructions, replace_operations};
 pub use tiles::Tiles;
 pub use types::{MatrixLayout, Member, Scalar, Size, Struct, StructId, Type, TypeId, Types};
 pub use usage::{Access, Usage};

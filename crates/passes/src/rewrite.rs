@@ -1,11 +1,10 @@
 //! Replaces instructions with formulas.
 
-use rustc_hash::FxHashMap;
 use spirula_base::Result;
 use spirula_ir::expand::{self, Emitter, Expr, Site, Target};
 use spirula_ir::{
-    Builder, Context, Function, Instruction, Kind, Local, Module, Op, Operation, Region, TypeId,
-    Value, Values,
+    Context, Function, Instruction, Kind, Module, Op, Operation, TypeId, Values,
+    replace_instructions,
 };
 
 /// Emits what stands for an operation or an opaque instruction and gives its results, or gives
@@ -29,10 +28,20 @@ pub fn rewrite_function(
     context: &mut Context,
     function: &mut Function,
     target: &Target,
-    replace: impl Replace,
+    mut replace: impl Replace,
 ) -> Result<()> {
-    let mut walk = Walk { replace, target, substitutes: FxHashMap::default() };
-    walk.region(&mut Builder::new(context, &mut function.locals), &mut function.body)
+    // An opaque instruction has no operation for its site.
+    let placeholder = Operation::new(Op::CopyObject, &[], &[]);
+    replace_instructions(context, function, |builder, old| {
+        let operation = match &old.kind {
+            Kind::Operation(operation) => operation,
+            Kind::Opaque(_) => &placeholder,
+            _ => return Ok(None),
+        };
+        let ty = old.results.first().map(|&result| builder.locals.types[result]);
+        Emitter::run_with(builder, operation, ty, target, &(), |site, ()| replace(site, old))
+            .map_err(|error| builder.context.locate(error, old.location))
+    })
 }
 
 /// Expands the operations that are wanted as the CPU engines do.
@@ -56,48 +65,4 @@ pub fn reissue<'e>(site: Site<'e>, arguments: &[Expr], ty: Option<TypeId>) -> Op
     let operation = Operation { arguments, ..site.operation.clone() };
     let results = site.builder().add(Kind::Operation(operation), ty.as_slice());
     results.first().map(|&result| site.expr(result))
-}
-
-struct Walk<'a, F> {
-    replace: F,
-    target: &'a Target,
-    substitutes: FxHashMap<Local, Value>,
-}
-
-impl<F: Replace> Walk<'_, F> {
-    fn region(&mut self, builder: &mut Builder, region: &mut Region) -> Result<()> {
-        let Region { instructions, mut exit } = std::mem::take(region);
-        let outer = builder.open_region();
-        for mut instruction in instructions {
-            instruction.kind.operands_mut().for_each(|value| self.substitute(value));
-            instruction.kind.regions_mut().try_for_each(|inner| self.region(builder, inner))?;
-            builder.location = instruction.location;
-            match self.replacement(builder, &instruction)? {
-                Some(results) => {
-                    self.substitutes.extend(instruction.results.into_iter().zip(results))
-                }
-                None => builder.push(instruction),
-            }
-        }
-        exit.operands_mut().iter_mut().for_each(|value| self.substitute(value));
-        *region = builder.close_region(outer, exit);
-        Ok(())
-    }
-
-    fn substitute(&self, value: &mut Value) {
-        *value = *value.local().and_then(|local| self.substitutes.get(&local)).unwrap_or(value);
-    }
-
-    fn replacement(&mut self, builder: &mut Builder, old: &Instruction) -> Result<Option<Values>> {
-        let operation = match &old.kind {
-            Kind::Operation(operation) => operation,
-            Kind::Opaque(_) => &Operation::new(Op::CopyObject, &[], &[]),
-            _ => return Ok(None),
-        };
-        let ty = old.results.first().map(|&result| builder.locals.types[result]);
-        Emitter::run_with(builder, operation, ty, self.target, &(), |site, ()| {
-            (self.replace)(site, old)
-        })
-        .map_err(|error| builder.context.locate(error, old.location))
-    }
 }

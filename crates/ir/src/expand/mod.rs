@@ -30,9 +30,10 @@ use self::controls::FloatControls;
 pub use self::expr::{Expr, Operand};
 pub use self::site::{Emitter, Formula, Site, Target};
 use crate::op::{Effects, Semantics};
+use crate::replace::try_replace_operations;
 use crate::{
-    Builder, ConstantId, Context, EntryPoint, Locals, Mode, Module, Op, Operation, TypeId, Value,
-    Values, replace_operations,
+    Builder, ConstantId, Context, EntryPoint, Function, Locals, Mode, Module, Op, Operation,
+    TypeId, Value, Values,
 };
 
 /// Emits the primitives that stand for an operation, and gives its result if it has one.
@@ -53,17 +54,21 @@ pub fn to_primitives(
 ) -> Result<()> {
     let controls = FloatControls::of(&entry.modes);
     let target = Target { workgroup_size, subgroup_size, controls, ..Target::default() };
-    let mut outcome = Ok(());
-    for function in module.functions.values_mut() {
-        replace_operations(&mut module.context, function, |builder, operation, ty| {
-            outcome.as_ref().ok()?;
-            Emitter::run(builder, operation, ty, &target, rewrite).unwrap_or_else(|error| {
-                outcome = Err(builder.context.locate(error, builder.location));
-                None
-            })
-        });
-    }
-    outcome
+    let mut functions = module.functions.values_mut();
+    functions.try_for_each(|function| replace(&mut module.context, function, &target, rewrite))
+}
+
+/// Replaces each operation for which `expand` gives results.
+pub(crate) fn replace(
+    context: &mut Context,
+    function: &mut Function,
+    target: &Target,
+    expand: fn(Site) -> Option<Values>,
+) -> Result<()> {
+    try_replace_operations(context, function, |builder, operation, ty| {
+        Emitter::run(builder, operation, ty, target, expand)
+            .map_err(|error| builder.context.locate(error, builder.location))
+    })
 }
 
 impl Context {

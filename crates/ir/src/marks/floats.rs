@@ -2,20 +2,24 @@
 
 use spirula_base::Result;
 
-use super::{Mark, repeat, replace};
+use super::{Mark, repeat, results};
 use crate::expand::convert::bitcast;
-use crate::expand::{Expr, Site, Target};
+use crate::expand::{Expr, Site, Target, replace};
 use crate::op::Semantics;
-use crate::{Module, Op, Operation, Scalar};
+use crate::{Module, Op, Scalar};
 
 /// This follows the extensions, so that the steps of a multiply-add are watched too.
 pub(crate) fn watch_floats(module: &mut Module, target: &Target) -> Result<()> {
     let mut functions = module.functions.values_mut();
-    functions.try_for_each(|it| replace((&mut module.context, it), target, can_overflow, watched))
+    functions.try_for_each(|it| {
+        replace(&mut module.context, it, target, |site| {
+            can_overflow(site.operation.op).then(|| results(watched(site)))
+        })
+    })
 }
 
 /// The engine watches sums over subgroups and atomics, whose operands no mark can name.
-fn can_overflow(&Operation { op, .. }: &Operation) -> bool {
+fn can_overflow(op: Op) -> bool {
     let row = op.row();
     row.signature.computes_on_floats()
         && matches!(row.semantics, Semantics::Scalar | Semantics::Expansion(_))

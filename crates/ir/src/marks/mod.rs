@@ -8,15 +8,15 @@ mod floats;
 mod rules;
 mod values;
 
-use spirula_base::{Index, Result, index_type};
+use spirula_base::{Index, index_type};
 use spirula_spirv::CooperativeMatrixUse;
 
 pub(crate) use self::floats::watch_floats;
 pub(crate) use self::rules::{Subject, state_rules};
 pub(crate) use self::values::show_values;
 use crate::expand::convert::resize;
-use crate::expand::{Emitter, Expr, Site, Target};
-use crate::{Context, Function, Op, Operation, Scalar, Values, replace_operations};
+use crate::expand::{Emitter, Expr, Site};
+use crate::{Op, Scalar, Values};
 
 index_type! {
     /// The one literal of an [`Op::Mark`].
@@ -132,24 +132,9 @@ impl<'e> Expr<'e> {
     }
 }
 
-/// Replaces each operation that `is_wanted` with what `emit` makes of it.
-fn replace(
-    (context, function): (&mut Context, &mut Function),
-    target: &Target,
-    is_wanted: impl Fn(&Operation) -> bool,
-    emit: impl Fn(Site) -> Option<Expr>,
-) -> Result<()> {
-    let mut outcome = Ok(());
-    replace_operations(context, function, |builder, operation, ty| {
-        if outcome.is_err() || !is_wanted(operation) {
-            return None;
-        }
-        let results = Emitter::run_with(builder, operation, ty, target, &(), |site, ()| {
-            emit(site).into_iter().map(|result| result.value).collect::<Values>()
-        });
-        results.map_err(|error| outcome = Err(builder.context.locate(error, builder.location))).ok()
-    });
-    outcome
+/// What an operation gave, as the results that replace it.
+fn results(result: Option<Expr>) -> Values {
+    result.into_iter().map(|result| result.value).collect()
 }
 
 /// Emits the operation of a site just as it was.

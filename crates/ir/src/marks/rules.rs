@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 use spirula_base::Result;
 use spirula_spirv::{Decoration, MemoryAccess, StorageClass};
 
-use super::{Fault, Rule, repeat, replace};
+use super::{Fault, Rule, repeat, results};
 use crate::expand::convert::resize;
 use crate::expand::float::is_nan;
 use crate::expand::memory::pointee;
-use crate::expand::{Expr, Site, Target, saturate};
+use crate::expand::{Expr, Site, Target, replace, saturate};
 use crate::op::{Semantics, Undefined};
 use crate::{Decorated, Function, Instruction, Kind, Module, Op, Operation, Region, Scalar, Value};
 
@@ -22,10 +22,10 @@ pub(crate) fn state_rules(module: &mut Module, target: &Target) -> Result<()> {
     for function in module.functions.values_mut() {
         let covered = declared_non_uniform(function);
         decorate_chains(&mut function.body, &covered);
-        // A variable that was emitted again would lose its name.
-        let is_wanted = |it: &Operation| it.op != Op::Variable;
-        replace((&mut module.context, function), target, is_wanted, |site| {
-            Subject { site, operation: site.operation }.ruled(|| repeat(site))
+        replace(&mut module.context, function, target, |site| {
+            let subject = Subject { site, operation: site.operation };
+            // A variable that was emitted again would lose its name.
+            (site.operation.op != Op::Variable).then(|| results(subject.ruled(|| repeat(site))))
         })?;
     }
     Ok(())
