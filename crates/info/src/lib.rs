@@ -10,27 +10,32 @@
 
 mod arguments;
 mod constants;
+mod entry;
 mod fit;
 mod layout;
 mod matrices;
 mod offers;
+mod reading;
 mod resources;
 mod text;
 mod vulkan;
 
 use serde::Serialize;
-use spirula_base::{ErrorKind, Result};
-use spirula_ir::{Layouts, Module, Specialization, Usage};
+use spirula_base::Result;
+use spirula_ir::{Layouts, Usage};
 use spirula_job::{Job, Reflection};
-use spirula_opencl::Lowered;
-use spirula_spirv::{self as spirv, Capability, ExecutionModel, Opcode};
+use spirula_spirv as spirv;
 
 pub use self::arguments::{Argument, ArgumentScalar};
 pub use self::constants::Constant;
+pub use self::entry::EntryPoint;
+use self::entry::obstacle;
 pub use self::fit::Fit;
 pub use self::layout::{Member, Struct};
 pub use self::matrices::{Matrix, MultiplyAdd};
 pub use self::offers::Offers;
+pub use self::reading::capabilities;
+use self::reading::{Reading, extensions};
 pub use self::resources::{Access, Binding, Block};
 pub use self::vulkan::{Vulkan, allows};
 
@@ -121,110 +126,4 @@ impl Info {
             warnings,
         })
     }
-}
-
-#[derive(Debug, Serialize)]
-pub struct EntryPoint {
-    pub name: String,
-    /// The execution model.
-    pub stage: String,
-    /// A size that the constants leave unknown or out of range is `None`.
-    pub workgroup_size: Option<[Option<u32>; 3]>,
-    /// The specialization constant that sets each size.
-    pub workgroup_size_ids: [Option<u32>; 3],
-    /// `None` if the functions were not read.
-    pub shared_bytes: Option<u64>,
-    /// That which an OpenCL kernel requires.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub subgroup_size: Option<u32>,
-    /// Those of an OpenCL kernel.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub arguments: Option<Vec<Argument>>,
-}
-
-impl EntryPoint {
-    /// Gives what the kernel does through pointers that it finds in memory.
-    fn add_arguments(
-        &mut self,
-        module: &Module,
-        choices: &Specialization,
-    ) -> Result<spirula_ir::Access> {
-        let choices = Specialization { entry: Some(self.name.clone()), ..choices.clone() };
-        let lowered = Lowered::with_any_sizes(module, &choices)?;
-        let module = &lowered.kernel.module;
-        let (usage, context) =
-            (Usage::of(module, [module.entry_points[0].function]), &module.context);
-        self.arguments = Some(arguments::list(&lowered, &usage));
-        self.subgroup_size = lowered.signature.subgroup_size;
-        self.shared_bytes =
-            Some(context.shared_bytes(&Layouts::new(&context.types), context.globals.ids()));
-        Ok(usage.of_addresses())
-    }
-}
-
-const RUNNABLE: [ExecutionModel; 2] = [ExecutionModel::GLCompute, ExecutionModel::Kernel];
-
-/// As much of a module as the IR can hold.
-struct Reading {
-    module: Module,
-    /// One for each entry point of `module`.
-    stages: Vec<ExecutionModel>,
-    has_code: bool,
-    warnings: Vec<String>,
-}
-
-impl Reading {
-    fn of(spirv: &spirv::Module, entry: Option<&str>) -> Result<Self> {
-        let stage = |entry: spirv::Instruction| ExecutionModel(entry.operand_words()[0]);
-        let entries = all(spirv, Opcode::EntryPoint);
-        let chosen = entries.clone().filter(|&it| entry.is_none_or(|name| name == text(it)));
-        let other = chosen.clone().map(stage).find(|stage| !RUNNABLE.contains(stage));
-        let reason = match (chosen.count(), other) {
-            (0, _) => "there is no entry point".into(),
-            (_, Some(stage)) => format!("{stage} is not Vulkan's compute stage"),
-            (_, None) => match Module::import(spirv) {
-                Ok(module) => {
-                    let stages =
-                        vec![RUNNABLE[usize::from(module.is_opencl())]; module.entry_points.len()];
-                    return Ok(Self { module, stages, has_code: true, warnings: Vec::new() });
-                }
-                Err(error) => error.to_string(),
-            },
-        };
-        let (module, skipped) = Module::import_declarations(spirv)?;
-        let unknown = "what is used, read and written is unknown";
-        let warning = match skipped {
-            Some(error) => format!("{unknown}, and some declarations are left out: {error}"),
-            None => format!("{unknown}: {reason}"),
-        };
-        let stages = entries.map(stage).collect();
-        Ok(Self { module, stages, has_code: false, warnings: vec![warning] })
-    }
-}
-
-fn all(
-    spirv: &spirv::Module,
-    opcode: Opcode,
-) -> impl Iterator<Item = spirv::Instruction<'_>> + Clone {
-    spirv.instructions().filter(move |instruction| instruction.opcode() == opcode)
-}
-
-/// Those that a module declares.
-pub fn capabilities(spirv: &spirv::Module) -> impl Iterator<Item = Capability> {
-    all(spirv, Opcode::Capability).map(|it| Capability(it.operand_words()[0]))
-}
-
-fn extensions(spirv: &spirv::Module) -> impl Iterator<Item = String> {
-    all(spirv, Opcode::Extension).map(text)
-}
-
-fn text(instruction: spirv::Instruction) -> String {
-    instruction.string().map(|string| string.to_string()).unwrap_or_default()
-}
-
-/// Why no device could dispatch an entry point with these constants.
-fn obstacle(module: &Module, entry: &str, choices: &Specialization) -> Option<String> {
-    let choices = Specialization { entry: Some(entry.into()), ..choices.clone() };
-    let error = module.specialize(&choices).err().filter(|it| it.kind() == ErrorKind::Invalid)?;
-    Some(format!("`{entry}` cannot be dispatched with these constants: {error}"))
 }

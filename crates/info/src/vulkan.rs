@@ -14,6 +14,8 @@ use spirula_spirv::{
     Capability, ExecutionMode, Id, Instruction, Module, NumberType, Opcode, StorageClass,
 };
 
+use crate::reading;
+
 /// The oldest version of Vulkan that will do, and what a device of that version must add.
 #[derive(Debug, Default, Serialize)]
 pub struct Vulkan {
@@ -79,7 +81,7 @@ fn ways_to(capability: Capability) -> Vec<Way> {
 pub fn allows(profile: &Profile, module: &Module, capability: Capability) -> bool {
     let is_open = |ways: &[Way]| ways.iter().any(|way| way.obstacle(profile).is_none());
     let own = capability.row().map_or(&[][..], |row| row.extensions);
-    let mut declared = crate::extensions(module).filter(|name| own.contains(&name.as_str()));
+    let mut declared = reading::extensions(module).filter(|name| own.contains(&name.as_str()));
     let has_extension =
         |name: String| registry::EXTENSIONS.iter().any(|(it, ways)| *it == name && is_open(ways));
     profile == Profile::everything() || is_open(&ways_to(capability)) && declared.all(has_extension)
@@ -90,7 +92,7 @@ fn demands(module: &Module) -> (Vec<Demand>, Vec<String>) {
     let mut demands: Vec<Demand> =
         beyond_capabilities(module).into_iter().map(|ways| (None, ways)).collect();
     let mut unavailable = Vec::new();
-    for capability in crate::capabilities(module).collect::<BTreeSet<_>>() {
+    for capability in reading::capabilities(module).collect::<BTreeSet<_>>() {
         match ways_to(capability) {
             ways if ways.is_empty() => unavailable.push(capability.to_string()),
             ways => demands.extend(
@@ -98,7 +100,7 @@ fn demands(module: &Module) -> (Vec<Demand>, Vec<String>) {
             ),
         }
     }
-    for extension in crate::extensions(module) {
+    for extension in reading::extensions(module) {
         match registry::EXTENSIONS.iter().find(|(name, _)| *name == extension) {
             Some((_, ways)) => demands.push((None, ways.to_vec())),
             None => unavailable.push(extension),

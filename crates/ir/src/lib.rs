@@ -19,6 +19,7 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+mod choices;
 mod constant;
 pub mod expand;
 mod export;
@@ -42,6 +43,7 @@ mod usage;
 mod verify;
 
 pub use builder::{Builder, Suspended};
+pub use choices::{SpecValue, Specialization};
 pub use constant::{Constant, ConstantId, ConstantKind, Constants};
 pub use extensions::{AssignmentRule, CellBit, DeclaredTensor};
 pub use function::{
@@ -54,7 +56,7 @@ pub use module::{
     OpaqueOperand, StringId,
 };
 pub use op::Op;
-pub use program::{Program, SpecValue, Specialization};
+pub use program::Program;
 pub use reach::{Item, Reach};
 pub use replace::{replace_instructions, replace_operations};
 pub use tiles::Tiles;

@@ -7,8 +7,8 @@ use spirula_spirv::StorageClass;
 use crate::reach::{Item, Reach};
 use crate::{
     ConstantId, ConstantKind, Context, EntryPoint, Function, FunctionId, Global, GlobalId, Kind,
-    Mode, Module, Op, Opaque, OpaqueOperand, Operation, Region, Scalar, Size, SpecValue,
-    Specialization, Struct, StructId, Type, TypeId, Value, limits, verify::Facts,
+    Mode, Module, Op, Opaque, OpaqueOperand, Operation, Region, Size, Specialization, Struct,
+    StructId, Type, TypeId, Value, limits, verify::Facts,
 };
 
 /// Copies items from one context into a new one.
@@ -373,48 +373,5 @@ impl<'a> Copier<'a> {
             instruction.kind.regions_mut().for_each(|inner| self.region(inner));
         }
         region.exit.operands_mut().iter_mut().for_each(|value| *value = self.value(*value));
-    }
-}
-
-impl SpecValue {
-    /// What a host means by these bits, for a constant of this type.
-    pub fn from_bits(bits: u64, ty: &Type) -> Self {
-        match *ty {
-            Type::Int { bits: width, signed: true } => {
-                Self::Int(Scalar::Int(width).signed(bits).into())
-            }
-            Type::Int { bits: width, .. } => Self::Int((bits & Scalar::Int(width).mask()).into()),
-            Type::Float(format) => Self::Float(format.decode(bits)),
-            _ => Self::Bool(bits != 0),
-        }
-    }
-
-    /// The value as a constant of this type, if it suits it.
-    pub fn bits(self, ty: &Type) -> Option<u64> {
-        match (self, ty) {
-            (Self::Bool(value), Type::Bool) => Some(value.into()),
-            (Self::Int(value @ (0 | 1)), Type::Bool) => Some(value as u64),
-            (Self::Int(value), &Type::Int { bits, signed }) => {
-                let least = if signed { -1i128 << (bits - 1) } else { 0 };
-                let fits = (least..least + (1 << bits)).contains(&value);
-                fits.then_some(value as u64 & Scalar::Int(bits).mask())
-            }
-            (Self::Int(value), Type::Float(_)) => Self::Float(value as f64).bits(ty),
-            (Self::Float(value), Type::Float(format)) => {
-                let bits = format.encode(value);
-                (format.decode(bits).is_finite() == value.is_finite()).then_some(bits)
-            }
-            _ => None,
-        }
-    }
-}
-
-impl std::fmt::Display for SpecValue {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Bool(value) => value.fmt(f),
-            Self::Int(value) => value.fmt(f),
-            Self::Float(value) => write!(f, "{value:?}"),
-        }
     }
 }

@@ -8,6 +8,7 @@
 
 mod assignment;
 mod cooperation;
+mod declared_tensor;
 pub mod demands;
 mod instance;
 mod matrix;
@@ -30,7 +31,7 @@ use spirula_base::{IndexVec, Result};
 use spirula_spirv::{MemoryModel, Opcode};
 
 pub use self::assignment::{AssignmentRule, CellBit};
-pub use self::tensor::DeclaredTensor;
+pub use self::declared_tensor::DeclaredTensor;
 
 use self::instance::Instance;
 use self::types::Translation;

@@ -3,7 +3,6 @@
 mod measure;
 mod support;
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use spirula_base::{Error, Result};
@@ -13,33 +12,9 @@ use crate::expand::Target;
 use crate::expand::controls::FloatControls;
 use crate::extensions::Kept;
 use crate::{
-    AssignmentRule, Context, Function, FunctionId, Instruction, Module, Size, expand, extensions,
-    limits, marks,
+    AssignmentRule, Context, Function, FunctionId, Instruction, Module, Size, Specialization,
+    expand, extensions, limits, marks,
 };
-
-/// The value that the host gives a specialization constant. It takes the constant's own type.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SpecValue {
-    Bool(bool),
-    Int(i128),
-    Float(f64),
-}
-
-/// The choices that turn a module into a pipeline.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Specialization {
-    /// May be left out if the module has one entry point.
-    pub entry: Option<String>,
-    pub constants: BTreeMap<u32, SpecValue>,
-    /// If left out, the engine's own.
-    pub subgroup_size: Option<u32>,
-    /// How a CPU engine gives out the elements of cooperative matrices, where not by default.
-    pub assignment: Vec<AssignmentRule>,
-    /// The workgroup size of an OpenCL kernel, whose module need not fix one.
-    pub local_size: Option<[u32; 3]>,
-    /// The bytes behind each argument of an OpenCL kernel that is a pointer to local memory.
-    pub local_bytes: BTreeMap<usize, u64>,
-}
 
 /// A verified module with one entry point, in which
 /// - every size is fixed, no constant is symbolic, and nothing is opaque;
