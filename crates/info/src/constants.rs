@@ -2,9 +2,7 @@
 
 use serde::Serialize;
 use spirula_base::FloatFormat;
-use spirula_ir::{
-    ConstantKind, Context, EntryPoint, Scalar, Size, SpecValue, Specialization, Type,
-};
+use spirula_ir::{ConstantKind, Context, EntryPoint, Size, SpecValue, Specialization, Type};
 
 #[derive(Debug, Serialize)]
 pub struct Constant {
@@ -49,16 +47,11 @@ pub(crate) fn list(context: &Context, choices: &Specialization) -> Vec<Constant>
 
 fn value(ty: &Type, bits: u64) -> SpecValue {
     match *ty {
-        Type::Bool => SpecValue::Bool(bits != 0),
-        Type::Int { bits: width, signed: true } => {
-            SpecValue::Int(Scalar::Int(width).signed(bits).into())
-        }
         // As it was written: 0.1, not 0.10000000149011612.
         Type::Float(FloatFormat::F32) => {
             SpecValue::Float(f32::from_bits(bits as u32).to_string().parse().unwrap_or(f64::NAN))
         }
-        Type::Float(format) => SpecValue::Float(format.decode(bits)),
-        _ => SpecValue::Int(bits.into()),
+        _ => SpecValue::from_bits(bits, ty),
     }
 }
 

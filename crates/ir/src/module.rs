@@ -102,6 +102,14 @@ pub enum OpaqueOperand {
 }
 
 impl Opaque {
+    /// The functions that it calls.
+    pub(crate) fn callbacks(&self) -> impl Iterator<Item = FunctionId> {
+        self.operands.iter().filter_map(|operand| match *operand {
+            OpaqueOperand::Function(function) => Some(function),
+            _ => None,
+        })
+    }
+
     /// If this is a composite constant, what it is made of. One number fills a cooperative matrix.
     pub fn composite_parts(&self) -> Option<Vec<ConstantId>> {
         let is_composite = self.opcode.name()?.contains("ConstantComposite");

@@ -215,12 +215,7 @@ impl Function {
         let mut callees = Vec::new();
         self.body.walk(&mut |instruction| match &instruction.kind {
             Kind::Call { function, .. } => callees.push(*function),
-            Kind::Opaque(opaque) => {
-                callees.extend(opaque.operands.iter().filter_map(|operand| match operand {
-                    OpaqueOperand::Function(function) => Some(*function),
-                    _ => None,
-                }));
-            }
+            Kind::Opaque(opaque) => callees.extend(opaque.callbacks()),
             _ => {}
         });
         callees

@@ -142,10 +142,7 @@ impl Flow<'_> {
                 };
                 self.accesses.extend(holders[..accessed].iter().map(|&holder| (holder, access)));
                 kept.iter().for_each(|&value| self.release(id, value));
-                callees.extend(opaque.operands.iter().filter_map(|operand| match operand {
-                    OpaqueOperand::Function(callback) => Some(*callback),
-                    _ => None,
-                }));
+                callees.extend(opaque.callbacks());
             }
             (Kind::Loop { parameters, .. }, _) => {
                 operands.iter().for_each(|&value| self.release(id, value));

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use spirula_base::{Encoding, Location, Result};
 use spirula_ir::{
     Constant, ConstantId, ConstantKind, Context, Item, Kind, Module, Opaque, OpaqueOperand, Reach,
-    Scalar, Size, Specialization, Type, TypeId,
+    Size, SpecValue, Specialization, Type, TypeId,
 };
 use spirula_spirv::grammar::Kind as Operand;
 use spirula_spirv::{Capability, Opcode};
@@ -133,12 +133,7 @@ impl Fixed {
         else {
             return None;
         };
-        let value = match context.types[ty] {
-            Type::Bool => (default != 0).to_string(),
-            Type::Int { bits, signed: true } => Scalar::Int(bits).signed(default).to_string(),
-            Type::Float(format) => format!("{:?}", format.decode(default)),
-            _ => default.to_string(),
-        };
+        let value = SpecValue::from_bits(default, &context.types[ty]).to_string();
         Some(Self { id, name: context.constants.names.get(&constant).cloned(), value })
     }
 }

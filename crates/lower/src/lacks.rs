@@ -5,7 +5,7 @@ use spirula_base::FloatFormat;
 use spirula_ir::extensions::Kept;
 use spirula_ir::{Context, Opaque, OpaqueOperand, Type, TypeId};
 use spirula_runtime::Profile;
-use spirula_spirv::{self as spirv, Capability, Opcode};
+use spirula_spirv::{self as spirv, Capability, FPEncoding, Opcode};
 
 use crate::Change;
 
@@ -27,17 +27,6 @@ const EXTENSIONS: [(&str, Change); 16] = [
     ("SPV_EXT_long_vector", Change::LongVectors),
     ("SPV_KHR_integer_dot_product", Change::DotProducts),
     ("SPV_VALVE_mixed_float_dot_product", Change::DotProducts),
-];
-
-const FORMATS: [(FloatFormat, Capability); 8] = [
-    (FloatFormat::BF16, Capability::BFloat16TypeKHR),
-    (FloatFormat::E4M3, Capability::Float8EXT),
-    (FloatFormat::E5M2, Capability::Float8EXT),
-    (FloatFormat::E2M3, Capability::Float6EXT),
-    (FloatFormat::E3M2, Capability::Float6EXT),
-    (FloatFormat::E2M1, Capability::Float4EXT),
-    (FloatFormat::UE8M0, Capability::Float8UnsignedE8M0EXT),
-    (FloatFormat::MXINT8, Capability::MXInt8EXT),
 ];
 
 /// The instructions that need no type of their own extension.
@@ -74,6 +63,11 @@ fn change_for(capability: Capability) -> Option<Change> {
             EXTENSIONS.iter().find(|(name, _)| own.contains(name)).map(|&(_, change)| change)
         }
     }
+}
+
+/// What a float needs for its encoding. IEEE's needs nothing.
+fn capability_of(format: FloatFormat) -> Option<Capability> {
+    FPEncoding::of(format)?.row()?.capabilities.first().copied()
 }
 
 impl<'a> Lacks<'a> {
@@ -126,12 +120,14 @@ impl<'a> Lacks<'a> {
     /// The floats to lower. A cooperative vector's weights may be of one that is not declared, and
     /// only integer operations can take apart a vector of those of under a byte.
     pub fn formats(&self, splits_vectors: bool) -> Vec<FloatFormat> {
-        let is_lowered = |&(format, capability): &(FloatFormat, Capability)| {
-            self.capability(capability)
-                || !self.is_declared(capability)
-                || splits_vectors && format.bits < 8
+        let is_lowered = |&format: &FloatFormat| {
+            capability_of(format).is_some_and(|capability| {
+                self.capability(capability)
+                    || !self.is_declared(capability)
+                    || splits_vectors && format.bits < 8
+            })
         };
-        FORMATS.into_iter().filter(is_lowered).map(|(format, _)| format).collect()
+        FloatFormat::ALL.into_iter().filter(is_lowered).collect()
     }
 
     /// Whether the elements of a matrix, a vector or a tensor are of a float that is lowered.

@@ -37,7 +37,7 @@ impl Tally<'_> {
 
     fn add(&mut self, limit: &str, message: String, place: Option<Place>, remedy: &str) {
         self.findings.push(Finding {
-            place: place.or_else(|| self.fitting.file()),
+            place: place.or_else(|| self.fitting.module.file()),
             notes: vec![format!("the limit is {limit}")],
             ..Finding::new(FindingKind::Limit, message, remedy)
         });

@@ -88,7 +88,7 @@ impl Fitting<'_> {
     /// Says that the device lacks `what`.
     fn lack(&self, what: impl std::fmt::Display, remedy: &str) -> Finding {
         let message = format!("the kernel needs {what}, which {} lacks", self.device());
-        Finding { place: self.file(), ..Finding::new(FindingKind::Limit, message, remedy) }
+        Finding { place: self.module.file(), ..Finding::new(FindingKind::Limit, message, remedy) }
     }
 
     fn device(&self) -> String {

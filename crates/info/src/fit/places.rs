@@ -1,17 +1,13 @@
 //! Where in its source a kernel comes to need something.
 
-use spirula_base::{Encoding, FloatFormat, Place};
+use spirula_base::Place;
 use spirula_ir::op::Spirv;
 use spirula_ir::{FunctionId, Instruction, Kind, Scalar, Type, TypeId};
-use spirula_spirv::{Capability, Opcode};
+use spirula_spirv::{Capability, FPEncoding, Opcode};
 
 use super::Fitting;
 
 impl Fitting<'_> {
-    pub(super) fn file(&self) -> Option<Place> {
-        self.module.context.sources.values().next().map(|source| Place::file(&source.name))
-    }
-
     /// The IR keeps no place for an execution mode, so this looks in the text.
     pub(super) fn workgroup_size_place(&self) -> Option<Place> {
         self.module.context.sources.values().find_map(|source| {
@@ -62,7 +58,7 @@ impl Fitting<'_> {
     }
 
     pub(super) fn place_of(&self, instruction: &Instruction) -> Option<Place> {
-        instruction.location.place(&self.module.context.sources).or_else(|| self.file())
+        instruction.location.place(&self.module.context.sources).or_else(|| self.module.file())
     }
 
     pub(super) fn walk(&self, mut visit: impl FnMut(FunctionId, &Instruction)) {
@@ -90,15 +86,9 @@ fn capabilities_of(scalar: Scalar) -> &'static [Capability] {
         Scalar::I64 => &[Capability::Int64],
         Scalar::F16 => &[Capability::Float16],
         Scalar::F64 => &[Capability::Float64],
-        Scalar::Float(FloatFormat { encoding, .. }) => match encoding {
-            Encoding::Ieee => &[],
-            Encoding::Bfloat16 => &[Capability::BFloat16TypeKHR],
-            Encoding::E4M3 | Encoding::E5M2 => &[Capability::Float8EXT],
-            Encoding::E2M3 | Encoding::E3M2 => &[Capability::Float6EXT],
-            Encoding::E2M1 => &[Capability::Float4EXT],
-            Encoding::UE8M0 => &[Capability::Float8UnsignedE8M0EXT],
-            Encoding::MxInt8 => &[Capability::MXInt8EXT],
-        },
+        Scalar::Float(format) => {
+            FPEncoding::of(format).and_then(|it| it.row()).map_or(&[], |row| row.capabilities)
+        }
         _ => &[],
     }
 }

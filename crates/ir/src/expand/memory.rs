@@ -47,7 +47,7 @@ pub struct Access<'e> {
 }
 
 impl<'e> Access<'e> {
-    const WITH_OPERANDS: [MemoryAccess; 3] = [
+    pub(crate) const WITH_OPERANDS: [MemoryAccess; 3] = [
         MemoryAccess::Aligned,
         MemoryAccess::MakePointerAvailable,
         MemoryAccess::MakePointerVisible,

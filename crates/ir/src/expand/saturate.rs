@@ -1,4 +1,4 @@
-//! Conversions to the nearest integer that a type has, which OpenCL asks for with a decoration.
+//! Conversions to the nearest integer that a type has. OpenCL asks for them with a decoration.
 
 use spirula_spirv::Decoration;
 
@@ -37,11 +37,17 @@ pub fn integer(x: Expr, to: Scalar, is_signed: [bool; 2]) -> Expr {
 }
 
 fn float(x: Expr, op: Op) -> Expr {
-    let (to, is_signed) = (x.site.result_scalar(), op == Op::ConvertFToS);
     let x = if x.width() < 32 { x.cast(Op::FConvert, Scalar::F32) } else { x };
     let whole = x.op(rounding_to_integer(x.site).unwrap_or(Op::Trunc), &[]);
+    whole_float(whole, x.site.result_scalar(), op == Op::ConvertFToS)
+}
+
+/// NaN gives zero. Only a value that is in range is converted, since a device allows no other.
+pub(crate) fn whole_float(whole: Expr, to: Scalar, is_signed: bool) -> Expr {
+    let op = if is_signed { Op::ConvertFToS } else { Op::ConvertFToU };
     let greatest = to.mask() >> u32::from(is_signed);
     let end = 2f64.powi(greatest.count_ones() as i32);
-    let inside = whole.cast(op, to).unless(whole.ge(end), greatest);
-    inside.unless(whole.lt(if is_signed { -end } else { 0.0 }), !greatest).unless(is_nan(x), 0)
+    let (is_high, is_low) = (whole.ge(end), whole.lt(if is_signed { -end } else { 0.0 }));
+    let inside = whole.unless(is_high | is_low | is_nan(whole), 0.0).cast(op, to);
+    inside.unless(is_high, greatest).unless(is_low, !greatest)
 }

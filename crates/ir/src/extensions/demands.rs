@@ -7,14 +7,12 @@ use rustc_hash::FxHashMap;
 use spirula_base::{Error, Location, Result};
 use spirula_spirv::{CooperativeMatrixUse as Use, Opcode};
 
+use super::qualcomm::K_BYTES;
 use super::types::Declaration;
 use crate::{
     ConstantId, Context, Function, FunctionId, Instruction, Kind, Module, OpaqueOperand, Size,
     Type, Value,
 };
-
-/// The bytes of a row of A, or of a column of B.
-const LINE_BYTES: u32 = 32;
 
 pub fn check(module: &Module, entry: FunctionId) -> Result<()> {
     let context = &module.context;
@@ -75,7 +73,7 @@ fn sizes_fixed_by(
         _ => return None,
     };
     let OpaqueOperand::Value(Value::Constant(depth)) = depth else { return None };
-    let in_line = |ty| Some(LINE_BYTES / context.types.scalar(ty)?.bytes());
+    let in_line = |ty| Some(K_BYTES / context.types.scalar(ty)?.bytes());
     let length = if let Some(Size::Constant(length)) = count { Some(length) } else { None };
     Some([Some(depth).zip(in_line(declaration.element().ok()?)), length.zip(in_line(element))])
 }

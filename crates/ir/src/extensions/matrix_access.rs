@@ -12,7 +12,7 @@ use super::tensor_layout::{Block, Layout, View};
 use crate::expand::Expr;
 use crate::expand::composite::construct;
 use crate::expand::convert::{recast, resize};
-use crate::expand::memory::pointee;
+use crate::expand::memory::{Access, pointee};
 use crate::{Layouts, Op, Type, TypeId};
 
 /// Intel's draft has it, but the grammar does not.
@@ -194,12 +194,8 @@ impl<'e> Addressing<'e> {
     fn of(it: &Instance<'e>, matrix: Matrix) -> Result<Self> {
         use TensorAddressingOperands as With;
         let (layout, access) = (Layout::operand(it, 2)?, MemoryAccess(it.literal(3)));
-        let with_operand = [
-            MemoryAccess::Aligned,
-            MemoryAccess::MakePointerAvailable,
-            MemoryAccess::MakePointerVisible,
-        ];
-        let mut position = 4 + with_operand.into_iter().filter(|&bit| access.contains(bit)).count();
+        let mut position =
+            4 + Access::WITH_OPERANDS.into_iter().filter(|&bit| access.contains(bit)).count();
         let mask = With(it.literal(position));
         let [view, decode, decode_vector] =
             [With::TensorView, With::DecodeFunc, With::DecodeVectorFunc].map(|bit| {

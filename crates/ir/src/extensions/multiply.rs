@@ -12,7 +12,7 @@ use spirula_spirv::{
 
 use super::instance::Instance;
 use super::matrix::Matrix;
-use super::numbers::{Number, convert};
+use super::numbers::{Number, add_product, convert};
 use super::scratch::{Scratch, greatest_factor};
 use super::shuffles::Dealt;
 use crate::expand::composite::construct;
@@ -156,11 +156,6 @@ fn suits_lanes(site: Site, a: Matrix, result: Matrix, sum: Number) -> bool {
             || is_regular && is_small && result.is_even() && sum.is_float())
 }
 
-/// Adds `x * y` to a sum.
-fn accumulate<'e>(x: Expr<'e>, y: Expr<'e>, so_far: Expr<'e>) -> Expr<'e> {
-    if so_far.is_float() { x.fma(y, so_far) } else { so_far + x * y }
-}
-
 fn sum_from_lanes<'e>(
     factors: [Factor<'e>; 2],
     result: Matrix,
@@ -184,7 +179,7 @@ fn sum_from_lanes<'e>(
             let y = *ys.entry((left, top < bottom, right)).or_insert_with(|| {
                 b.in_row(k, cell.column, if top < bottom { 0..=columns - 1 } else { left..=right })
             });
-            accumulate(x, y, so_far)
+            add_product(x, y, so_far)
         });
         steps.collect()
     };
@@ -220,7 +215,7 @@ fn sum_from_memory<'e>(
                 let x = arrays[0].load(row * depth + k);
                 let y = arrays[1].load(k * result.columns + cell.column);
                 match (is_packed, a.number.is_signed, b.number.is_signed) {
-                    (false, ..) => accumulate(x, y, so_far),
+                    (false, ..) => add_product(x, y, so_far),
                     (_, true, true) => so_far + y.binary(Op::DotS8, x),
                     (_, false, false) => so_far + y.binary(Op::DotU8, x),
                     (_, true, false) => so_far + x.binary(Op::DotSU8, y),

@@ -59,6 +59,10 @@ pub fn convert(x: Expr, from: Number, to: Number) -> Expr {
     }
 }
 
+pub fn add_product<'e>(x: Expr<'e>, y: Expr<'e>, sum: Expr<'e>) -> Expr<'e> {
+    if sum.is_float() { x.fma(y, sum) } else { sum + x * y }
+}
+
 fn as_float(x: Expr, to: Scalar) -> Expr {
     if x.scalar() == to { x } else { x.cast(Op::FConvert, to) }
 }

@@ -11,7 +11,8 @@ use crate::expand::convert::bitcast;
 use crate::marks::Rule;
 use crate::{Size, Type, TypeId, limits};
 
-const K_BYTES: u32 = 32;
+/// The bytes of a row of A, or of a column of B.
+pub const K_BYTES: u32 = 32;
 
 /// The type of an array's elements, and how many there are.
 fn array(it: &Instance, ty: TypeId) -> Result<(TypeId, u32)> {

@@ -7,12 +7,11 @@ use spirula_spirv::{
 };
 
 use super::instance::Instance;
-use super::numbers::{Number, convert};
-use crate::expand::Expr;
+use super::numbers::{Number, add_product, convert};
+
 use crate::expand::composite::construct;
-use crate::expand::convert::{bitcast, resize};
-use crate::expand::float::is_nan;
-use crate::expand::small_float;
+use crate::expand::convert::bitcast;
+use crate::expand::{Expr, saturate, small_float};
 use crate::{Hint, Op, Scalar, Type, TypeId};
 
 /// What is found in memory, and how Vulkan wants it aligned.
@@ -181,7 +180,7 @@ pub fn multiply<'e>(it: &Instance<'e>) -> Result<Option<Expr<'e>>> {
         let x = convert(input.at(k).load(), number, sum);
         let steps = (0..).zip(sums).map(|(row, &so_far)| {
             let weight = convert(weights.at(site.u32(row), k).load(), weights.number, sum);
-            if sum.is_float() { x.fma(weight, so_far) } else { so_far + x * weight }
+            add_product(x, weight, so_far)
         });
         steps.collect()
     });
@@ -217,34 +216,9 @@ fn interpreted_input<'e>(it: &Instance<'e>, flags: Flag, depth: u32) -> Result<(
         (true, _) => {
             let whole =
                 if from.scalar == Scalar::F64 { input } else { as_f32() }.op(Op::RoundEven, &[]);
-            saturate_float(whole, to)
+            saturate::whole_float(whole, to.scalar, to.is_signed)
         }
-        (false, _) => saturate(input, from, to),
+        (false, _) => saturate::integer(input.bits(), to.scalar, [from.is_signed, to.is_signed]),
     };
     Ok((converted, to))
-}
-
-/// On a device, only a value that is in range may be converted.
-fn saturate_float(whole: Expr, to: Number) -> Expr {
-    let op = if to.is_signed { Op::ConvertFToS } else { Op::ConvertFToU };
-    let greatest = to.scalar.mask() >> u32::from(to.is_signed);
-    let (past, least) = (greatest as f64 + 1.0, if to.is_signed { !greatest } else { 0 });
-    let (is_high, is_low) = (whole.ge(past), whole.lt(least as i64 as f64));
-    let inside = whole.unless(is_high | is_low | is_nan(whole), 0.0).cast(op, to.scalar);
-    inside.unless(is_high, greatest).unless(is_low, least)
-}
-
-fn saturate(x: Expr, from: Number, to: Number) -> Expr {
-    let greatest = |number: Number| number.scalar.mask() >> u32::from(number.is_signed);
-    let (wide, most) = (
-        convert(x, from, Number { scalar: Scalar::I64, ..from }),
-        greatest(from).min(greatest(to)),
-    );
-    let clamped = match from.is_signed {
-        true => wide
-            .binary(Op::SMin, most)
-            .binary(Op::SMax, if to.is_signed { !greatest(to) } else { 0 }),
-        false => wide.binary(Op::UMin, most),
-    };
-    resize(clamped, to.scalar)
 }
