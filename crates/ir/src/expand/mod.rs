@@ -29,7 +29,7 @@ use spirula_base::Result;
 use self::controls::FloatControls;
 pub use self::expr::{Expr, Operand};
 pub use self::site::{Emitter, Formula, Site, Target};
-use crate::op::{Effects, Semantics};
+use crate::op::Semantics;
 use crate::replace::try_replace_operations;
 use crate::{
     Builder, ConstantId, Context, EntryPoint, Function, Locals, Mode, Module, Op, Operation,
@@ -86,7 +86,7 @@ impl Context {
     ) -> Option<ConstantId> {
         let known = |argument: &Value| argument.constant().is_some();
         // Without arguments an operation is a built-in input, or an empty composite that folds.
-        if operation.arguments.is_empty() || operation.op.row().effects != Effects::None {
+        if operation.arguments.is_empty() || !operation.op.is_evaluable() {
             return self.fold(operation, ty);
         } else if !operation.arguments.iter().all(known) {
             return None;

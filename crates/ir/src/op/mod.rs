@@ -188,6 +188,12 @@ impl Op {
         matches!(self.row().undefined, Some(Undefined::ZeroDivisor | Undefined::SignedDivision))
     }
 
+    /// Whether constant arguments would give it a constant result. One on a ballot also needs
+    /// the size of a subgroup.
+    pub fn is_evaluable(self) -> bool {
+        self.row().effects == Effects::None && self.class() != Some(grammar::Class::NonUniform)
+    }
+
     /// The class that SPIR-V's grammar gives it, if it is a core instruction.
     pub fn class(self) -> Option<grammar::Class> {
         match self.row().spirv {

@@ -4,7 +4,7 @@ use spirula_base::Result;
 
 use super::operation::Use;
 use super::{Facts, require};
-use crate::op::{Effects, Spirv};
+use crate::op::Spirv;
 use crate::{Constant, ConstantId, ConstantKind, Context, Operation, Size, Type, TypeId, Value};
 
 impl Facts {
@@ -39,8 +39,7 @@ impl Facts {
                 require!(context.types.scalar(ty).is_none(), "the zero of {} is a scalar", name());
             }
             ConstantKind::Operation { op, arguments, literals } => {
-                let is_pure =
-                    op.row().effects == Effects::None && matches!(op.row().spirv, Spirv::Core(_));
+                let is_pure = op.is_evaluable() && matches!(op.row().spirv, Spirv::Core(_));
                 let is_pointer = |ty: TypeId| context.types.pointee(ty).is_some();
                 let types: Vec<_> = arguments.iter().map(|&it| context.constants[it].ty).collect();
                 require!(
