@@ -53,7 +53,7 @@ pub use function::{
 pub use layout::{Layouts, Placed};
 pub use module::{
     Context, Decorated, Descriptor, EntryPoint, FunctionId, Global, GlobalId, Mode, Module, Opaque,
-    OpaqueOperand, StringId,
+    OpaqueOperand, StringId, invocations_in,
 };
 pub use op::Op;
 pub use program::Program;

@@ -23,7 +23,14 @@ pub const ENTRY_POINTS: Limit = limit(1024, "entry points");
 pub const INSTRUCTIONS: Limit = limit(1 << 22, "scalar instructions once calls are inlined");
 pub const VALUE_SCALARS: Limit = limit(1 << 16, "scalars in one value");
 pub const PARTS: Limit = limit(1 << 19, "parts of composites in the expansion of one operation");
+pub const CONSTANT_SCALARS: Limit =
+    limit(1 << 22, "scalars in operations on specialization constants");
+pub const EXTENSION_VALUES: Limit =
+    limit(1 << 21, "values in the expansions of the machine-learning extensions");
 pub const INVOCATIONS: Limit = limit(1024, "invocations in a workgroup");
+/// For lowering, since a device may allow more than [`INVOCATIONS`].
+pub const MATRIX_INVOCATIONS: Limit =
+    limit(1 << 16, "invocations in a workgroup with cooperative matrices");
 pub const SHARED_BYTES: Limit = limit(1 << 20, "bytes of shared memory");
 pub const PRIVATE_BYTES: Limit = limit(1 << 20, "bytes of variables in one invocation");
 pub const WORKGROUP_PRIVATE_BYTES: Limit =

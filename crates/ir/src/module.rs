@@ -101,6 +101,18 @@ pub enum OpaqueOperand {
     Literal(u32),
 }
 
+impl EntryPoint {
+    /// The workgroup's size, with 1 for a side that is not fixed.
+    pub fn fixed_size(&self) -> [u32; 3] {
+        self.workgroup_size.map_or([1; 3], |sizes| sizes.map(|size| size.fixed().unwrap_or(1)))
+    }
+}
+
+/// It saturates, so an absurd workgroup is merely too large.
+pub fn invocations_in(workgroup_size: [u32; 3]) -> u64 {
+    workgroup_size.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+}
+
 impl Opaque {
     /// The functions that it calls.
     pub(crate) fn callbacks(&self) -> impl Iterator<Item = FunctionId> {

@@ -23,6 +23,8 @@ struct Copier<'a> {
     is_lenient: bool,
     /// The specialization constants to fix, if not all.
     fixed: Option<&'a FxHashSet<u32>>,
+    /// In the operations on constants so far.
+    scalars: u64,
     types: FxHashMap<TypeId, TypeId>,
     structs: FxHashMap<StructId, StructId>,
     constants: FxHashMap<ConstantId, ConstantId>,
@@ -172,6 +174,7 @@ impl<'a> Copier<'a> {
             modes,
             is_lenient: false,
             fixed: None,
+            scalars: 0,
             types: FxHashMap::default(),
             structs: FxHashMap::default(),
             constants: FxHashMap::default(),
@@ -297,9 +300,11 @@ impl<'a> Copier<'a> {
         let ConstantKind::Operation { op, arguments, literals } = kind else { return Ok(symbolic) };
         // Sizes are fixed only now, so an index may have fallen outside its composite.
         self.facts.check_constant(&self.new, symbolic)?;
-        for &constant in arguments.iter().chain([&symbolic]) {
-            limits::VALUE_SCALARS.check(self.facts[self.new.constants[constant].ty].scalars)?;
-        }
+        let sizes = arguments.iter().map(|&it| self.facts[self.new.constants[it].ty].scalars);
+        let largest = sizes.fold(self.facts[ty].scalars, u64::max);
+        limits::VALUE_SCALARS.check(largest)?;
+        self.scalars += if op == Op::CompositeExtract { 1 } else { largest };
+        limits::CONSTANT_SCALARS.check(self.scalars)?;
         let arguments: Vec<_> = arguments.into_iter().map(Value::Constant).collect();
         let operation = Operation::new(op, &arguments, &literals);
         let evaluated = self.new.evaluate_under(self.modes, &operation, ty);

@@ -98,13 +98,15 @@ pub fn lower(
 
     let plan = Plan::of(&module, &lacks, subgroup_size);
     let target = Target {
-        workgroup_size: workgroup_size(&module),
+        // Only matrices need it, and then it is fixed.
+        workgroup_size: module.entry_points[0].fixed_size(),
         subgroup_size,
         spare_shared_bytes: Some(spare_shared_bytes(&module, device) / plan.sliced_scopes().max(1)),
         ..Target::default()
     };
     let kept = lacks.kept(&module.context, plan.native_types());
     module = extensions::lower(module, target, &choices.assignment, &kept)?;
+    module.check_limits()?;
     let shapes = tensors::bind_shapes(&mut module, &source.context);
     if changes.iter().any(|change| matches!(change, Change::TiledMatrices(_))) {
         let plan = Plan::of(&module, &lacks, subgroup_size);
@@ -131,12 +133,6 @@ pub fn lower(
 fn subgroup_size(choices: &Specialization, device: Option<&Profile>) -> u32 {
     let size = choices.subgroup_size.or(device.map(|it| it.subgroup_size));
     size.unwrap_or(Program::DEFAULT_SUBGROUP_SIZE)
-}
-
-/// Only matrices need it, and then it is fixed.
-fn workgroup_size(module: &Module) -> [u32; 3] {
-    let sizes = module.entry_points[0].workgroup_size;
-    sizes.map_or([1; 3], |sizes| sizes.map(|size| size.fixed().unwrap_or(1)))
 }
 
 fn spare_shared_bytes(module: &Module, device: Option<&Profile>) -> u32 {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use spirula_info::{Matrix, MultiplyAdd, Offers};
 use spirula_ir::{
     ConstantKind, Context, Decorated, FunctionId, Instruction, Item, Kind, Module, Opaque,
-    OpaqueOperand, Type, TypeId,
+    OpaqueOperand, Type, TypeId, invocations_in,
 };
 use spirula_runtime::profile::Shape;
 use spirula_spirv::{CooperativeMatrixLayout as Order, Decoration, Opcode};
@@ -44,9 +44,9 @@ struct Family {
 impl Plan {
     pub fn of(module: &Module, lacks: &Lacks, subgroup_size: u32) -> Self {
         let context = &module.context;
-        let [width, height, depth] = crate::workgroup_size(module).map(u64::from);
-        let offers = lacks.device.map(|device| Offers::of(device, width * height * depth));
-        let fills_subgroups = width.is_multiple_of(subgroup_size.into());
+        let size @ [width, ..] = module.entry_points[0].fixed_size();
+        let offers = lacks.device.map(|device| Offers::of(device, invocations_in(size)));
+        let fills_subgroups = width.is_multiple_of(subgroup_size);
         let mut plan = Self { fates: Vec::new(), sliced_scopes: FxHashSet::default() };
         for family in families(module) {
             let offers = offers.as_ref().filter(|it| fills_subgroups || it.takes_any());

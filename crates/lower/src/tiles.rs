@@ -12,7 +12,7 @@ use spirula_ir::expand::memory::{Access, pointee};
 use spirula_ir::expand::{Expr, Site};
 use spirula_ir::{
     Context, Instruction, Kind, Member, Module, Op, Opaque, OpaqueOperand, Operation, Scalar, Size,
-    Struct, Type, TypeId, Value, Values,
+    Struct, Type, TypeId, Value, Values, limits,
 };
 use spirula_passes::retype::retype;
 use spirula_passes::rewrite::{gives, rewrite};
@@ -48,9 +48,17 @@ pub fn lower(module: &mut Module, plan: &Plan) -> Result<()> {
         grids.0.insert(grid.ty, grid);
         Some(grid.ty)
     });
-    rewrite(module, |site: Site, instruction: &Instruction| match &instruction.kind {
-        Kind::Opaque(opaque) => grids.replace(site, opaque),
-        _ => None,
+    let mut added = 0;
+    rewrite(module, |site: Site, instruction: &Instruction| {
+        let Kind::Opaque(opaque) = &instruction.kind else { return None };
+        let values = || site.builder().locals.types.len() as u64;
+        let before = values();
+        let results = grids.replace(site, opaque);
+        added += values() - before;
+        if let Err(error) = limits::EXTENSION_VALUES.check(added) {
+            site.refuse(error);
+        }
+        results
     })
 }
 

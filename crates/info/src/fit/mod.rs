@@ -5,7 +5,7 @@ mod matrices;
 mod places;
 
 use spirula_base::Result;
-use spirula_ir::{Module, Specialization};
+use spirula_ir::{Module, Specialization, invocations_in};
 use spirula_opencl::Lowered;
 use spirula_runtime::{Dispatch, Finding, FindingKind, Interface, Kernel, Profile};
 
@@ -54,11 +54,11 @@ impl Fit {
                 (kernel.module, signature.subgroup_size.or(choices.subgroup_size))
             }
         };
-        let sizes = module.entry_points[0].workgroup_size;
+
         let fitting = Fitting {
             profile,
             interface: if is_vulkan { Interface::of(&module)? } else { Interface::default() },
-            workgroup_size: sizes.map_or([1; 3], |sizes| sizes.map(|it| it.fixed().unwrap_or(1))),
+            workgroup_size: module.entry_points[0].fixed_size(),
             subgroup_size: required.unwrap_or(profile.subgroup_size),
             requires_size: required.is_some(),
             module,
@@ -96,7 +96,7 @@ impl Fitting<'_> {
     }
 
     fn invocations(&self) -> u64 {
-        self.workgroup_size.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+        invocations_in(self.workgroup_size)
     }
 
     fn missing_features(&self, kernel: &Kernel) -> Result<Vec<Finding>> {

@@ -11,7 +11,7 @@ use spirula_spirv::{CooperativeMatrixUse as Use, MemorySemantics, Opcode, Scope}
 use super::assignment::{AssignmentRule, Permutation};
 use super::types::Declaration;
 use crate::expand::{Expr, Site, Target, input};
-use crate::{Op, Scalar, TypeId, limits};
+use crate::{Op, Scalar, TypeId, invocations_in, limits};
 
 const LONGEST_RUN: u32 = 8;
 
@@ -182,8 +182,9 @@ impl Matrix {
 }
 
 fn owners(scope: Scope, target: &Target) -> Result<u32> {
-    let (invocations, subgroup) =
-        (target.workgroup_size.iter().product::<u32>(), target.subgroup_size);
+    let invocations = invocations_in(target.workgroup_size);
+    limits::MATRIX_INVOCATIONS.check(invocations)?;
+    let (invocations, subgroup) = (invocations as u32, target.subgroup_size);
     match scope {
         Scope::Workgroup => Ok(invocations),
         Scope::Subgroup if invocations <= subgroup => Ok(invocations),

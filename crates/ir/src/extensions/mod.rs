@@ -24,7 +24,7 @@ mod tensor_layout;
 mod types;
 mod vector;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_base::{IndexVec, Result};
@@ -38,7 +38,7 @@ use self::types::Translation;
 use crate::expand::{Emitter, Expr, Site, Target};
 use crate::{
     Builder, FunctionId, GlobalId, Instruction, Kind, Local, Module, Op, Opaque, OpaqueOperand,
-    Operation, Region, Type, TypeId, Value,
+    Operation, Region, Type, TypeId, Value, limits,
 };
 
 /// Emits what stands for an instruction, and gives its result if it has one.
@@ -112,6 +112,8 @@ struct Lowering {
     signatures: IndexVec<FunctionId, (Vec<TypeId>, TypeId)>,
     /// The workgroup variables for exchanges, by how many scopes use one and the bytes of each.
     scratch: RefCell<FxHashMap<(u32, u32), GlobalId>>,
+    /// How many values the expansions have added.
+    added: Cell<u64>,
 }
 
 /// The state of the walk through one function.
@@ -144,7 +146,8 @@ pub fn lower(
     });
     let signatures = signatures.collect();
     let (memory_model, scratch) = (module.memory_model, RefCell::default());
-    let lowering = Lowering { translation, target, memory_model, signatures, scratch };
+    let lowering =
+        Lowering { translation, target, memory_model, signatures, scratch, added: Cell::new(0) };
     for function in module.functions.values_mut() {
         let declared_types = function.locals.types.clone();
         for ty in function.locals.types.values_mut().chain([&mut function.result]) {
@@ -214,7 +217,7 @@ impl Walk<'_> {
         if let (Some(opaque), Some(meaning)) = (opaque, meaning) {
             let (lowering, unused) = (self.lowering, Operation::new(Op::CopyObject, &[], &[]));
             let ty = result.map(|ty| translation.ty(ty));
-            let opaque = opaque.clone();
+            let (opaque, before) = (opaque.clone(), builder.locals.types.len());
             let value = Emitter::run_with(
                 builder,
                 &unused,
@@ -226,6 +229,8 @@ impl Walk<'_> {
                         .run(meaning)
                 },
             )??;
+            lowering.added.update(|added| added + (builder.locals.types.len() - before) as u64);
+            limits::EXTENSION_VALUES.check(lowering.added.get())?;
             self.substitutes.extend(instruction.results.first().copied().zip(value));
         } else if let Some(handle) =
             tensor::loaded_handle(translation, &instruction.kind, &declared)

@@ -4,7 +4,9 @@ use spirula_base::{IndexVec, Result};
 use spirula_spirv::StorageClass;
 
 use crate::verify::Facts;
-use crate::{Function, FunctionId, Instruction, Kind, Layouts, Module, Op, Region, limits};
+use crate::{
+    Function, FunctionId, Instruction, Kind, Layouts, Module, Op, Region, invocations_in, limits,
+};
 
 /// What a function would need with its calls inlined.
 #[derive(Clone, Copy, Default)]
@@ -24,13 +26,20 @@ struct Measure<'a> {
     functions: IndexVec<FunctionId, Needs>,
 }
 
-pub(super) fn check(module: &Module, facts: &Facts, workgroup_size: [u32; 3]) -> Result<()> {
-    let invocations = workgroup_size.into_iter().map(u64::from).product();
+impl Module {
+    /// Holds a module of one entry point to the limits on a kernel's code and memory, which bound
+    /// the work of a pass that inlines calls or takes composites apart.
+    pub fn check_limits(&self) -> Result<()> {
+        check(self, &self.verified()?)
+    }
+}
+
+pub(super) fn check(module: &Module, facts: &Facts) -> Result<()> {
     let mut measure = Measure {
         module,
         facts,
         layouts: Layouts::new(&module.context.types),
-        invocations,
+        invocations: invocations_in(module.entry_points[0].fixed_size()),
         global_bytes: 0,
         functions: module.functions.table(Needs::default()),
     };
@@ -77,7 +86,7 @@ impl Measure<'_> {
     fn check_private(&self, in_functions: u64) -> Result<()> {
         let bytes = self.global_bytes.saturating_add(in_functions);
         limits::PRIVATE_BYTES.check(bytes)?;
-        limits::WORKGROUP_PRIVATE_BYTES.check(bytes * self.invocations)
+        limits::WORKGROUP_PRIVATE_BYTES.check(bytes.saturating_mul(self.invocations))
     }
 
     fn region(

@@ -13,7 +13,7 @@ use crate::expand::controls::FloatControls;
 use crate::extensions::Kept;
 use crate::{
     AssignmentRule, Context, Function, FunctionId, Instruction, Module, Size, Specialization,
-    expand, extensions, limits, marks,
+    expand, extensions, invocations_in, limits, marks,
 };
 
 /// A verified module with one entry point, in which
@@ -98,8 +98,7 @@ impl Program {
                 .with_help("declare LocalSize, LocalSizeId or a WorkgroupSize constant"));
         };
         let workgroup_size = [x, y, z];
-        let invocations = [x, y, z].into_iter().map(u64::from).fold(1, u64::saturating_mul);
-        limits::INVOCATIONS.check(invocations).map_err(|error| {
+        limits::INVOCATIONS.check(invocations_in(workgroup_size)).map_err(|error| {
             error.with_note(format!("the workgroup size of `{}` is {x} x {y} x {z}", entry.name))
         })?;
         let (is_checked, modes) =
@@ -125,7 +124,7 @@ impl Program {
         support::check(&module, &facts)?;
         match is_checked {
             true => marks::watch_floats(&mut module, &target())?,
-            false => measure::check(&module, &facts, workgroup_size)?,
+            false => measure::check(&module, &facts)?,
         }
         expand::to_primitives(&mut module, &entry, workgroup_size, subgroup_size)?;
         Ok(Self { module, entry: entry.function, workgroup_size, subgroup_size })

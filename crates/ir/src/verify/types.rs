@@ -4,7 +4,7 @@ use spirula_base::{Error, FloatFormat, Index, Result};
 use spirula_spirv::StorageClass;
 
 use super::require;
-use crate::{Context, Member, Size, Type, TypeId, limits};
+use crate::{Context, Member, OpaqueOperand, Size, Type, TypeId, limits};
 
 /// What a type is or holds. Only `opaque` looks behind a pointer.
 #[derive(Clone, Copy, Debug, Default)]
@@ -101,7 +101,13 @@ impl Facts {
             }
             Type::Struct(id) => self.of_members(context, &context.types.structs[id].members),
             Type::Pointer { class, pointee, .. } => self.of_pointer(context, ty, class, pointee),
-            Type::Opaque(_) => Ok(Fact { opaque: true, ..leaf }),
+            Type::Opaque(ref opaque) => {
+                let depths = opaque.operands.iter().filter_map(|operand| match *operand {
+                    OpaqueOperand::Type(part) => Some(self[part].depth),
+                    _ => None,
+                });
+                Ok(Fact { depth: depths.max().unwrap_or(0), opaque: true, ..leaf })
+            }
         }
     }
 

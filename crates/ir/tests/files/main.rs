@@ -2,6 +2,7 @@
 
 mod export;
 mod import;
+mod limits;
 mod refusals;
 mod specialize;
 mod text;
