@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use spirula_ir::{
     ConstantId, ConstantKind, Context, Kind, Module, OpaqueOperand, Type, TypeId, Value,
 };
-use spirula_spirv::StorageClass;
+use spirula_spirv::{Opcode, StorageClass};
 
 use crate::tree::{for_each_operand, for_each_region};
 
@@ -34,6 +34,14 @@ pub fn retype(
         let mut members = this.context.types.structs[id].members.clone();
         members.iter_mut().for_each(|it| it.ty = this.ty(it.ty, Layout::of(it.offset)));
         this.context.types.structs[id].members = members;
+    }
+    // A chain of these can be as long as a module. In this order each finds its operands done.
+    let is_computed =
+        |kind: &_| matches!(kind, ConstantKind::Opaque(it) if it.opcode == Opcode::SpecConstantOp);
+    let computed =
+        this.context.constants.iter().filter(|(_, constant)| is_computed(&constant.kind));
+    for id in computed.map(|(id, _)| id).collect::<Vec<_>>() {
+        this.constant(id);
     }
     for id in this.context.globals.ids().collect::<Vec<_>>() {
         let mut global = this.context.globals[id].clone();

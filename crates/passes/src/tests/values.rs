@@ -184,3 +184,22 @@ fn a_sum_that_wraps_is_shifted_whole() {
         c.output(0, quotient);
     });
 }
+
+#[test]
+fn a_long_chain_of_opaque_constants_is_retyped() {
+    const LENGTH: u32 = 50_000;
+    let link = |it| format!("const $c{it}: i32 = OpSpecConstantOp(126, $c{})\n", it - 1);
+    let text = format!(
+        "const $c0: i32 = spec 0 default 1 {}
+         entry \"main\" @main size (1, 1, 1)
+         fn @main() {{ %x: i32 = CopyObject($c{LENGTH}) return }}",
+        (1..=LENGTH).map(link).collect::<String>()
+    );
+    let mut module = spirula_ir::Module::parse("chain", &text).unwrap();
+    crate::retype::retype(&mut module, |context, ty, _| {
+        context.types.scalar(ty).map(|scalar| context.types.of(scalar))
+    });
+    let text = module.to_string();
+    assert_eq!(text.matches(": u32 = OpSpecConstantOp").count(), LENGTH as usize);
+    assert!(!text.contains("i32"));
+}
