@@ -84,13 +84,16 @@ impl Engine for Device {
         kernel: &Kernel,
         specialization: &Specialization,
     ) -> Result<Box<dyn Pipeline>> {
+        if !self.lowers {
+            return self.compile_as_it_is(kernel, specialization);
+        }
         let mut device = self.profile()?;
         device
             .extensions
             .iter_mut()
             .for_each(|names| names.retain(|name| features::is_enabled(name)));
         let device = Some(&device);
-        if !self.lowers || spirula_lower::changes(kernel, specialization, device)?.is_empty() {
+        if spirula_lower::changes(kernel, specialization, device)?.is_empty() {
             return self.compile_as_it_is(kernel, specialization);
         }
         let lowered = spirula_lower::lower(kernel, specialization, device)?;

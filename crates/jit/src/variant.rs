@@ -184,9 +184,7 @@ impl PushLoads {
                         .then(|| field_at(program, &layouts, block.into(), indices));
                     return this.fields.extend(field.flatten().map(|field| (result, field)));
                 }
-                (Op::UDiv | Op::UMod | Op::SDiv | Op::SRem, &[_, divisor]) => {
-                    divisors.push(divisor)
-                }
+                (op, &[_, divisor]) if op.divides() => divisors.push(divisor),
                 _ => {}
             }
             definitions.insert(result, operation);

@@ -7,13 +7,13 @@ use spirula_base::{Error, Result};
 use spirula_ir::expand::composite::construct;
 use spirula_ir::expand::{Expr, Site};
 use spirula_ir::{Context, Function, Global, Op, Scalar, Specialization, Struct, TypeId, Value};
+use spirula_passes::rewrite::prepend;
 use spirula_passes::tree::for_each_operand;
 use spirula_spirv::StorageClass;
 
 use crate::layout::{self, Layout};
 use crate::memory::access::{Manner, assemble};
 use crate::memory::{Memory, Space};
-use crate::rewrite::prepend;
 use crate::{Field, Lowering, Parameter, Passing, Signature};
 
 /// The push constants, with a member for each of [`pieces`].

@@ -8,13 +8,13 @@ use spirula_ir::{
     Constant, ConstantId, ConstantKind, Context, Function, GlobalId, Item, Op, Opaque,
     OpaqueOperand, Operation, Reach, Scalar, Value,
 };
+use spirula_passes::rewrite::prepend;
 use spirula_passes::tree::for_each_operand;
 use spirula_spirv::{BuiltIn, Decoration, Opcode, StorageClass};
 
 use crate::memory::access::Manner;
 use crate::memory::{Memory, Space, pointers_in};
 use crate::operands::{Instance, conform};
-use crate::rewrite::prepend;
 use crate::{Lowering, inputs, spell};
 
 const PROGRAM_SCOPE_BYTES: Limit =

@@ -1,8 +1,8 @@
 //! Replaces instructions with what a function of [`Expr`]s emits, where that may fail.
 
 use spirula_base::{Error, Result};
-use spirula_ir::expand::{Emitter, Expr, Site, Target};
-use spirula_ir::{Builder, Context, Exit, Function, Instruction, Op, Operation, Value, Values};
+use spirula_ir::expand::{Expr, Site, Target};
+use spirula_ir::{Context, Function, Instruction, Value, Values};
 use spirula_passes::rewrite::{gives, rewrite_function};
 
 use crate::operands::conform;
@@ -56,23 +56,4 @@ pub fn rewrite(
             None
         })
     })
-}
-
-/// Puts what `emit` emits at the start of a function.
-pub fn prepend<T>(
-    context: &mut Context,
-    function: &mut Function,
-    target: &Target,
-    emit: impl for<'e> FnOnce(Site<'e>) -> Result<T>,
-) -> Result<T> {
-    let location = function.location();
-    let mut builder = Builder::new(context, &mut function.locals);
-    builder.location = location;
-    let outer = builder.open_region();
-    let unused = Operation::new(Op::CopyObject, &[], &[]);
-    let outcome =
-        Emitter::run_with(&mut builder, &unused, None, target, &(), |site, ()| emit(site));
-    let prologue = builder.close_region(outer, Exit::Unreachable);
-    function.body.instructions.splice(..0, prologue.instructions);
-    outcome.flatten().map_err(|error| context.locate(error, location))
 }

@@ -9,13 +9,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_base::Result;
 use spirula_ir::expand::Site;
 use spirula_ir::{ConstantKind, Context, Function, Instruction, Kind, Op, Scalar, TypeId, Value};
+use spirula_passes::rewrite::prepend;
 use spirula_spirv::{Opcode, StorageClass};
 
 use crate::Lowering;
 use crate::layout::leaf_size;
 use crate::memory::access::{Access, assemble, piece};
 use crate::memory::{Memories, MemoryId, Space, pointers_in};
-use crate::rewrite::{DONE, Outcome, prepend, rewrite};
+use crate::rewrite::{DONE, Outcome, rewrite};
 
 /// The type of some access to each range of bytes, by memory.
 type Ranges = BTreeMap<MemoryId, BTreeMap<(u64, u64), TypeId>>;

@@ -3,7 +3,7 @@
 use spirula_base::Result;
 use spirula_ir::expand::{self, Emitter, Expr, Site, Target};
 use spirula_ir::{
-    Context, Function, Instruction, Kind, Module, Op, Operation, TypeId, Values,
+    Builder, Context, Exit, Function, Instruction, Kind, Module, Op, Operation, TypeId, Values,
     replace_instructions,
 };
 
@@ -65,4 +65,23 @@ pub fn reissue<'e>(site: Site<'e>, arguments: &[Expr], ty: Option<TypeId>) -> Op
     let operation = Operation { arguments, ..site.operation.clone() };
     let results = site.builder().add(Kind::Operation(operation), ty.as_slice());
     results.first().map(|&result| site.expr(result))
+}
+
+/// Puts what `emit` emits at the start of a function.
+pub fn prepend<T>(
+    context: &mut Context,
+    function: &mut Function,
+    target: &Target,
+    emit: impl for<'e> FnOnce(Site<'e>) -> Result<T>,
+) -> Result<T> {
+    let location = function.location();
+    let mut builder = Builder::new(context, &mut function.locals);
+    builder.location = location;
+    let outer = builder.open_region();
+    let unused = Operation::new(Op::CopyObject, &[], &[]);
+    let outcome =
+        Emitter::run_with(&mut builder, &unused, None, target, &(), |site, ()| emit(site));
+    let prologue = builder.close_region(outer, Exit::Unreachable);
+    function.body.instructions.splice(..0, prologue.instructions);
+    outcome.flatten().map_err(|error| context.locate(error, location))
 }

@@ -19,8 +19,10 @@ impl Address {
         }
     }
 
+    /// Allocations are counted from 1.
     pub fn of_allocation(number: usize) -> Result<Self> {
-        Self::new((number as u64) << 32)
+        let too_many = |_| Error::unsupported("the dispatch is past the limit of 65535 buffers");
+        Self::new((number as u64) << 32).map_err(too_many)
     }
 
     pub fn bits(self) -> u64 {

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use spirula_base::{Error, Place, Result};
+use spirula_ir::limits::Limit;
 use spirula_ir::{Descriptor, GlobalId, Layouts, Module, Type};
 use spirula_spirv::StorageClass;
 
@@ -40,6 +41,8 @@ pub type Elements<'a> = SmallVec<[Memory<'a>; 1]>;
 
 /// The most descriptors in one array.
 pub const ELEMENT_LIMIT: u32 = 1 << 16;
+/// Each takes room in every dispatch, whether it is bound or not.
+const DESCRIPTORS: Limit = Limit { most: 1 << 22, unit: "descriptors in one kernel" };
 
 impl Interface {
     /// The interface of a specialized module that holds only the globals that it uses.
@@ -86,6 +89,8 @@ impl Interface {
                 _ => {}
             }
         }
+        let counts = interface.bindings.iter().map(|it| u64::from(it.count.unwrap_or(1)));
+        DESCRIPTORS.check(counts.sum()).map_err(|error| error.at(module.file()))?;
         Ok(interface)
     }
 

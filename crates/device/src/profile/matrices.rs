@@ -131,14 +131,7 @@ impl<T> Row<T> {
 
 /// Of a `VkComponentTypeKHR`.
 fn type_name(ty: i32) -> Option<String> {
-    const FIRST: [&str; 11] =
-        ["f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"];
-    let name = match ty {
-        1000141000 => "bf16",
-        1000491002 => "e4m3",
-        1000491003 => "e5m2",
-        _ => FIRST.get(usize::try_from(ty).ok()?)?,
-    };
+    let (name, _) = MatrixTypes::COMPONENTS.into_iter().find(|&(_, code)| code == ty)?;
     Some(name.into())
 }
 

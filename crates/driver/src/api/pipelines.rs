@@ -8,7 +8,7 @@ use std::{fs, ptr};
 
 use ash::vk::{self, PipelineCreateFlags as Flags, PipelineCreationFeedbackFlags as Feedback};
 use spirula_base::{Error, Result};
-use spirula_job::file_error;
+use spirula_job::{file_error, write_file};
 
 use super::device::Device;
 use super::floats::with_default_modes;
@@ -26,10 +26,9 @@ pub unsafe fn create_module(
 ) -> Outcome {
     let module = ShaderModule::new(bytes(info.p_code.cast(), info.code_size));
     if let Some(folder) = &device.gpu.settings.modules {
-        let path = folder.join(&module.file);
-        let saved = fs::create_dir_all(folder).and_then(|()| fs::write(&path, &module.bytes));
-        saved
-            .map_err(|cause| file_error("write", &path, cause))
+        fs::create_dir_all(folder)
+            .map_err(|cause| file_error("create", folder, cause))
+            .and_then(|()| write_file(&folder.join(&module.file), |it| it.write_all(&module.bytes)))
             .map_err(refuse("save a module", vk::Result::ERROR_UNKNOWN))?;
     }
     device.hand_out(module, made)

@@ -116,13 +116,9 @@ fn usual() -> Vec<MatrixSupport> {
 }
 
 fn components(MatrixTypes(names): &MatrixTypes) -> Option<[Component; 4]> {
-    const FIRST: [&str; 11] =
-        ["f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"];
-    let component = |name: &String| match name.as_str() {
-        "bf16" => Some(BFLOAT16),
-        "e4m3" => Some(E4M3),
-        "e5m2" => Some(E5M2),
-        _ => Some(Component::from_raw(FIRST.iter().position(|it| it == name)? as i32)),
+    let component = |name: &String| {
+        let found = MatrixTypes::COMPONENTS.into_iter().find(|(known, _)| known == name);
+        found.map(|(_, code)| Component::from_raw(code))
     };
     names.iter().map(component).collect::<Option<Vec<_>>>()?.try_into().ok()
 }

@@ -1,6 +1,5 @@
 //! Computes with constants: now if they are known, and else at specialization.
 
-use spirula_ir::op::Effects;
 use spirula_ir::{
     self as ir, ConstantId, ConstantKind, Op, Opaque, OpaqueOperand, Operation, TypeId, Value,
 };
@@ -19,10 +18,8 @@ impl Checker<'_> {
         let op = operation.op;
         let arguments: Vec<_> =
             operation.arguments.iter().map(|it| it.constant()).collect::<Option<_>>()?;
-        let depends_on_lanes = op.row().name.starts_with("GroupNonUniform");
         if arguments.is_empty()
-            || op.row().effects != Effects::None
-            || depends_on_lanes
+            || !op.is_evaluable()
             || !operation.decorations.is_empty()
             || self.context.types.pointee(ty).is_some()
         {

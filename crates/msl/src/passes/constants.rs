@@ -68,8 +68,7 @@ fn emit(
 ) -> Value {
     let ty = builder.context.constants[id].ty;
     // The kernel may use the quotient only if the divisor is not zero, but here it is always computed.
-    let divides = matches!(op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod);
-    if divides && arguments[1].bits(builder.context).is_none_or(|bits| bits == 0) {
+    if op.divides() && arguments[1].bits(builder.context).is_none_or(|bits| bits == 0) {
         let own = builder.locals.type_of(builder.context, arguments[1]);
         let one = builder.constant(own, 1);
         arguments[1] = builder.op(Op::UMax, own, &[arguments[1], one]);

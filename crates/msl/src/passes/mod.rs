@@ -14,9 +14,9 @@ mod simd;
 mod variables;
 
 use spirula_base::Result;
+use spirula_ir::Module;
 use spirula_ir::expand::controls::FloatControls;
-use spirula_ir::expand::{Emitter, Site, Target};
-use spirula_ir::{Builder, Exit, Module, Op, Operation};
+use spirula_ir::expand::{Site, Target};
 
 pub use self::fences::{Coherence, FenceScope, fenced_memories};
 use crate::{Host, SIMD_WIDTH};
@@ -61,12 +61,8 @@ pub fn prepare(module: &mut Module, host: &mut Host, warnings: &mut Vec<String>)
 /// Puts what `emit` emits at the start of the entry point.
 fn prepend(module: &mut Module, target: &Target, emit: impl FnOnce(Site)) -> Result<()> {
     let function = &mut module.functions[module.entry_points[0].function];
-    let mut builder = Builder::new(&mut module.context, &mut function.locals);
-    let (outer, nothing) = (builder.open_region(), Operation::new(Op::CopyObject, &[], &[]));
-    Emitter::run_with(&mut builder, &nothing, None, target, &(), |site, ()| emit(site))?;
-    function
-        .body
-        .instructions
-        .splice(..0, builder.close_region(outer, Exit::Unreachable).instructions);
-    Ok(())
+    spirula_passes::rewrite::prepend(&mut module.context, function, target, |site| {
+        emit(site);
+        Ok(())
+    })
 }

@@ -19,6 +19,7 @@ use spirula_ir::limits::Limit;
 use spirula_ir::{
     ConstantKind, Context, Function, Instruction, Kind, Op, Operation, Scalar, TypeId, Value,
 };
+use spirula_passes::rewrite::prepend;
 use spirula_runtime::Memory;
 use spirula_spirv::{Opcode, StorageClass};
 
@@ -31,7 +32,7 @@ use crate::layout::leaf_size;
 use crate::memory::{MATRIX_SHIFT, MemoryId};
 use crate::operands::Instance;
 use crate::provenance::{Provenance, Root};
-use crate::rewrite::{DONE, Outcome, prepend, rewrite};
+use crate::rewrite::{DONE, Outcome, rewrite};
 use crate::spell::{self, matrix_element};
 use crate::{Lowering, split};
 

@@ -33,6 +33,26 @@ pub struct Shape(pub [u32; 3]);
 #[serde(try_from = "String", into = "String")]
 pub struct MatrixTypes(pub [String; 4]);
 
+impl MatrixTypes {
+    /// Each type that Vulkan has for them, with its `VkComponentTypeKHR`.
+    pub const COMPONENTS: [(&str, i32); 14] = [
+        ("f16", 0),
+        ("f32", 1),
+        ("f64", 2),
+        ("i8", 3),
+        ("i16", 4),
+        ("i32", 5),
+        ("i64", 6),
+        ("u8", 7),
+        ("u16", 8),
+        ("u32", 9),
+        ("u64", 10),
+        ("bf16", 1000141000),
+        ("e4m3", 1000491002),
+        ("e5m2", 1000491003),
+    ];
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum MatrixScope {
