@@ -4,11 +4,13 @@ import operator
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from spirula._arrays import Array
+from spirula._arrays import Array, view_of
 from spirula._errors import UsageError
 from spirula._native import Profile
 
@@ -28,7 +30,7 @@ class Local:
     size: int
 
     def __post_init__(self) -> None:
-        _count("the size of local memory", self.size)
+        count("the size of local memory", self.size)
 
 
 class Call:
@@ -47,42 +49,53 @@ class Call:
         local_size: Counts | None,
     ) -> None:
         self.arrays: list[Array] = []
-        self._by_identity: dict[int, Array] = {}
+        # With the value, so that its identity stays its own.
+        self._by_identity: dict[int, tuple[Array, object]] = {}
         self.groups = _three("groups", groups)
-        self.positional = [self._value(value) for value in positional]
-        self.named = [(name, self._value(value)) for name, value in named.items()]
-        self.buffers = [(_buffer(key), self._value(it)) for key, it in (buffers or {}).items()]
+        self.positional = [self._value(at, value) for at, value in enumerate(positional, 1)]
+        self.named = [(name, self._value(name, value)) for name, value in named.items()]
+        self.buffers = [(_buffer(key), self._value(key, it)) for key, it in (buffers or {}).items()]
         self.push: list[tuple[str | None, Value]] = []
         if isinstance(push, Mapping):
-            self.push = [(str(name), self._value(value)) for name, value in push.items()]
+            self.push = [(str(name), self._value(name, value)) for name, value in push.items()]
         elif push is not None:
-            self.push = [(None, self._value(push))]
-        self.spec = [(str(key), self._value(value)) for key, value in (spec or {}).items()]
-        profile = profile or os.environ.get(PROFILE_VARIABLE) or None
-        self.profile = Profile(profile) if isinstance(profile, str | os.PathLike) else profile
-        self.subgroup_size = None if subgroup_size is None else _count("a size", subgroup_size)
+            self.push = [(None, self._value("push", push))]
+        self.spec = [(str(key), self._value(key, value)) for key, value in (spec or {}).items()]
+        self.profile = _profile(profile or os.environ.get(PROFILE_VARIABLE))
+        self.subgroup_size = None if subgroup_size is None else count("a size", subgroup_size)
         self.local_size = None if local_size is None else _three("local_size", local_size)
+        for array, other in permutations(self.arrays, 2):
+            array.beware_of(other)
 
-    def _value(self, value: object) -> Value:
+    def _value(self, key: object, value: object) -> Value:
         if isinstance(value, np.generic) and not isinstance(value, np.void):
             value = value.item()
         if value is None or isinstance(value, bool | int | float | Local):
             return value
         if isinstance(value, list | tuple):
-            return [self._value(item) for item in value]
-        return self._array(value)
-
-    def _array(self, value: Any) -> Array:  # noqa: ANN401
+            return [self._value(key, item) for item in value]
         # An array that is given twice is one array, even if it has to be copied.
         if id(value) not in self._by_identity:
-            try:
-                array = np.asarray(value if hasattr(value, "__array__") else memoryview(value))
-            except TypeError as error:
-                name = type(value).__name__
-                raise UsageError(f"a kernel takes arrays and numbers, and no {name}") from error
-            self.arrays.append(Array(len(self.arrays), array))
-            self._by_identity[id(value)] = self.arrays[-1]
-        return self._by_identity[id(value)]
+            self.arrays.append(Array(len(self.arrays), _numbers(key, value)))
+            self._by_identity[id(value)] = self.arrays[-1], value
+        return self._by_identity[id(value)][0]
+
+
+def _numbers(key: object, value: object) -> NDArray[Any]:
+    try:
+        array = view_of(value)
+    except TypeError as error:
+        kind = type(value).__name__
+        raise UsageError(f"value `{key}` is a {kind}, not an array or a number") from error
+    if array.dtype.hasobject:
+        raise UsageError(f"value `{key}` is an array of Python objects, not of numbers")
+    return array
+
+
+def _profile(which: ProfileLike | None) -> Profile | None:
+    if which == "all":
+        raise UsageError("a call takes one profile: loop over spirula.Profile.built_in()")
+    return which if isinstance(which, Profile) else Profile(which) if which else None
 
 
 def _buffer(key: Any) -> str | tuple[int, int]:  # noqa: ANN401
@@ -90,19 +103,19 @@ def _buffer(key: Any) -> str | tuple[int, int]:  # noqa: ANN401
         case str():
             return key
         case (descriptor_set, binding):
-            return _count("a set", descriptor_set), _count("a binding", binding)
+            return count("a set", descriptor_set), count("a binding", binding)
         case _:
-            return 0, _count("a binding", key)
+            return 0, count("a binding", key)
 
 
 def _three(what: str, counts: Counts) -> list[int]:
     listed = list(counts) if isinstance(counts, Sequence) else np.ravel(counts)[:4].tolist()  # type: ignore[call-overload]
     if not 1 <= len(listed) <= 3:
         raise UsageError(f"`{what}` needs one to three counts")
-    return [_count(f"each count in `{what}`", it) for it in listed] + [1] * (3 - len(listed))
+    return [count(f"each count in `{what}`", it) for it in listed] + [1] * (3 - len(listed))
 
 
-def _count(what: str, count: SupportsIndex) -> int:
-    if not isinstance(count, SupportsIndex) or not 0 <= operator.index(count) < 2**32:
-        raise UsageError(f"{what} must be an integer from 0 to 2**32 - 1, not {count!r}")
-    return operator.index(count)
+def count(what: str, value: object, bits: int = 32) -> int:
+    if not isinstance(value, SupportsIndex) or not 0 <= operator.index(value) < 2**bits:
+        raise UsageError(f"{what} must be an integer from 0 to 2**{bits} - 1, not {value!r}")
+    return operator.index(value)

@@ -7,8 +7,8 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from spirula import _native
-from spirula._call import Buffers, Call, Constants, Counts, ProfileLike
-from spirula._errors import CheckError, SpirulaWarning, UnsupportedOnDeviceError
+from spirula._call import Buffers, Call, Constants, Counts, ProfileLike, count
+from spirula._errors import CheckError, SpirulaWarning, UnsupportedOnDeviceError, UsageError
 from spirula._findings import Finding
 
 if TYPE_CHECKING:
@@ -42,9 +42,9 @@ def loads(
     entry: str | None = None,
 ) -> "Kernel":
     """As `load`, for what such a file would hold. Reports call it `name`."""
-    if isinstance(source, str):
-        return Kernel(name or "kernel.comp", source.encode(), defines, include_dirs, entry)
-    return Kernel(name or "kernel.spv", bytes(source), defines, include_dirs, entry)
+    contents = source.encode() if isinstance(source, str) else bytes(source)
+    name = name or ("kernel.spv" if 0 in contents[:8] else "kernel.comp")
+    return Kernel(name, contents, defines, include_dirs, entry)
 
 
 class Kernel:
@@ -72,6 +72,7 @@ class Kernel:
 
     def run(
         self,
+        /,
         groups: Counts,
         *positional: object,
         buffers: Buffers | None = None,
@@ -96,12 +97,14 @@ class Kernel:
         call = Call(
             groups, positional, named, buffers, push, spec, profile, subgroup_size, local_size
         )
-        _finish(call, self._native.run(call, engine, threads or 0, _duration(timeout)))
+        self._warn_of_hidden(spec, subgroup_size=subgroup_size, threads=threads)
+        _finish(call, self._native.run(call, engine, _threads(threads), _duration(timeout)))
 
     __call__ = run
 
     def check(
         self,
+        /,
         groups: Counts,
         *positional: object,
         buffers: Buffers | None = None,
@@ -126,7 +129,11 @@ class Kernel:
         call = Call(
             groups, positional, named, buffers, push, spec, profile, subgroup_size, local_size
         )
-        outcome = self._native.check(call, max_steps, threads or 0, _duration(timeout))
+        self._warn_of_hidden(
+            spec, subgroup_size=subgroup_size, threads=threads, max_steps=max_steps
+        )
+        max_steps = None if max_steps is None else count("`max_steps`", max_steps, 64)
+        outcome = self._native.check(call, max_steps, _threads(threads), _duration(timeout))
         _finish(call, outcome)
         findings = [Finding._read(text, report) for text, report in outcome.findings]
         fails = [deny_warnings or finding.severity == "error" for finding in findings]
@@ -136,9 +143,25 @@ class Kernel:
             raise error(f"{self.name} fails its check\n\n{outcome.report.rstrip()}", findings)
         return findings
 
+    def _warn_of_hidden(self, spec: Constants | None, **keywords: int | None) -> None:
+        for name, value in keywords.items():
+            if (
+                value is not None
+                and name in self._native.constant_names()
+                and name not in (spec or {})
+            ):
+                message = f"`{name}=` is spirula's own: set the kernel's constant in `spec`"
+                warnings.warn(message, SpirulaWarning, stacklevel=3)
+
 
 def _duration(seconds: float | None) -> timedelta | None:
-    return None if seconds is None else timedelta(seconds=seconds)
+    if seconds is not None and not seconds >= 0:
+        raise UsageError(f"`timeout` must be 0 or more seconds, not {seconds}")
+    return None if seconds is None else timedelta(seconds=min(float(seconds), 1e9))
+
+
+def _threads(threads: int | None) -> int:
+    return count("`threads`", threads or 0)
 
 
 def _finish(call: Call, outcome: "Outcome") -> None:

@@ -1,6 +1,5 @@
 """The `spirula_profile` fixture, which pytest finds once the package is installed."""
 
-import os
 from collections.abc import Generator
 
 import pytest
@@ -21,24 +20,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    marks = metafunc.definition.iter_markers("parametrize")
-    if FIXTURE in metafunc.fixturenames and not any(FIXTURE in mark.args[:1] for mark in marks):
-        chosen = metafunc.config.getoption("spirula_profile")
-        metafunc.parametrize(
-            FIXTURE, chosen or [profile.name for profile in Profile.built_in()], indirect=True
-        )
+def pytest_configure(config: pytest.Config) -> None:
+    """The fixture is made here, since its parameters come from the command line."""
+    chosen = config.getoption("spirula_profile") or [it.name for it in Profile.built_in()]
 
+    class Fixtures:
+        @pytest.fixture(name=FIXTURE, params=chosen)
+        def imitate(
+            self, request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch
+        ) -> Profile:
+            """Runs the test once for each device, which its calls and `spirula exec` imitate."""
+            which = request.param
+            profile = which if isinstance(which, Profile) else Profile(which)
+            monkeypatch.setenv(PROFILE_VARIABLE, profile.source)
+            return profile
 
-@pytest.fixture
-def spirula_profile(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Profile:
-    """Runs the test once for each device, which its kernels and `spirula exec` then imitate."""
-    # The test may change its folder.
-    is_file = os.path.isfile(request.param)
-    monkeypatch.setenv(
-        PROFILE_VARIABLE, os.path.abspath(request.param) if is_file else request.param
-    )
-    return Profile(request.param)
+    config.pluginmanager.register(Fixtures(), "spirula-fixtures")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -50,3 +47,9 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         if FIXTURE not in getattr(item, "fixturenames", ()):
             raise
         pytest.skip(error.findings[0].message)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
+    """The same, for a check in another fixture."""
+    return (yield from pytest_runtest_call(item))

@@ -15,6 +15,8 @@ pub struct Array {
     bytes: PyBuffer<u8>,
     /// NumPy's name.
     dtype: String,
+    /// Likewise, for the scalars of a struct.
+    members: Vec<String>,
     shape: Vec<u64>,
 }
 
@@ -60,9 +62,10 @@ impl Array {
                     "convert the array with .astype, or pass its bits with .view(numpy.uint8)",
                 )
         })?;
+        let members = self.members.iter().filter_map(|name| name.parse().ok()).collect();
         let Range { start, end } = self.span();
         let [start, end] = [start, end].map(|at| (at.addr() - origin.addr()) as u64);
         let (shape, is_read_only) = (self.shape.clone(), self.bytes.readonly());
-        Ok(Lent { region, bytes: start..end, dtype, shape, is_boolean, is_read_only })
+        Ok(Lent { region, bytes: start..end, dtype, members, shape, is_boolean, is_read_only })
     }
 }

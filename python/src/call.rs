@@ -43,7 +43,7 @@ enum Value {
 
 impl Call {
     pub fn choices(&self) -> Choices {
-        let profile = self.profile.as_ref().map(|profile| profile.0.clone());
+        let profile = self.profile.as_ref().map(|profile| profile.inner.clone());
         Choices { profile, subgroup_size: self.subgroup_size, local_size: self.local_size }
     }
 

@@ -8,7 +8,7 @@ use spirula::call::{self, Callable, Source};
 use spirula::{CheckOptions, Compiler};
 
 use crate::call::Call;
-use crate::engines;
+use crate::engines::Loan;
 use crate::errors::OrRaise;
 use crate::waiting::wait;
 
@@ -45,6 +45,10 @@ impl Kernel {
         py.detach(|| Callable::new(source, compiler, entry)).map(Self).or_raise(py)
     }
 
+    fn constant_names(&self) -> Vec<&str> {
+        self.0.constant_names().collect()
+    }
+
     fn run(
         &self,
         py: Python,
@@ -53,13 +57,16 @@ impl Kernel {
         threads: usize,
         timeout: Option<Duration>,
     ) -> PyResult<Outcome> {
-        // On this thread, since the main one has to close libLLVM's door when Python exits.
-        let engine = engines::named(engine, threads).or_raise(py)?;
         let (lent, choices) = (call.lend().or_raise(py)?, call.choices());
-        let outcome = wait(py, timeout, |control| self.0.run(&lent, &choices, &engine, control))?;
-        let mut outcome = outcome.or_raise(py)?;
-        let fallback = engine.fallback_reason();
-        outcome.warnings.extend(fallback.map(|it| format!("using the slower interpreter: {it}")));
+        // On this thread, since the main one has to close libLLVM's door when Python exits.
+        let loan = Loan::take(engine, threads).or_raise(py)?;
+        let outcome =
+            wait(py, timeout, |control| self.0.run(&lent, &choices, &loan.engine, control));
+        let fallback =
+            loan.engine.fallback_reason().map(|it| format!("using the slower interpreter: {it}"));
+        loan.give_back(outcome.is_err());
+        let mut outcome = outcome?.or_raise(py)?;
+        outcome.warnings.extend(fallback);
         Ok(outcome.into())
     }
 

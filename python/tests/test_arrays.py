@@ -159,7 +159,8 @@ def test_a_pointer_cannot_write_a_read_only_array(launch):
         "target.v = uint8_t(1);",
     )
     frozen = bytes(bytearray(16))
-    launch(kernel, 1, target=frozen)
+    with pytest.raises(spirula.UsageError, match="read-only"):
+        launch(kernel, 1, target=frozen)
     assert not any(frozen)
 
 
@@ -167,6 +168,36 @@ def test_one_array_may_be_input_and_output(launch):
     x = floats([1, 2], [3, 4]).T
     launch(DOUBLE, 4, x=x, y=x)
     assert x.tolist() == [[2, 6], [4, 8]]
+
+
+def test_a_copy_does_not_undo_what_was_written_through_another_array(launch):
+    kernel = shader(
+        "layout(binding = 0) buffer A { float a[]; }; layout(binding = 1) buffer B { float b[]; };",
+        "if (i < 2) a[i] = 1; else b[i] = 2;",
+    )
+    memory = np.zeros(8, np.float32)
+    launch(kernel, 4, a=memory[::2], b=memory[::2])
+    assert memory[::2].tolist() == [1, 1, 2, 2]
+
+
+def test_an_object_that_gives_only_copies_is_no_output():
+    class Lazy:
+        def __array__(self, dtype=None, copy=None):
+            return floats(4)
+
+    y = floats(0)
+    DOUBLE.run(1, x=Lazy(), y=y)
+    assert y[0] == 8
+    with pytest.raises(spirula.UsageError, match="read-only"):
+        DOUBLE.run(1, x=y, y=Lazy())
+
+
+def test_the_members_of_a_struct_have_types_and_byte_orders_too():
+    y = floats(0, 0)
+    DOUBLE.run(2, x=np.array([([1, 2],)], [("a", ">f4", 2)]), y=y)
+    assert y.tolist() == [2, 4]
+    with pytest.raises(spirula.UsageError, match="(?s)float64.*float32.*structured"):
+        DOUBLE.run(2, x=np.ones(2, [("a", float)]), y=y)
 
 
 def test_the_checks_see_that_two_arrays_overlap():

@@ -64,6 +64,16 @@ def test_the_fixture_chooses_the_device(spirula_profile):
     assert y[0] == 64
 
 
+@pytest.mark.parametrize(
+    ("spirula_profile", "size"),
+    [("amd", 64), (spirula.Profile("mali"), 16)],
+    indirect=["spirula_profile"],
+)
+def test_a_test_may_choose_its_profiles(spirula_profile, size):
+    assert spirula_profile.subgroup_size == size
+    assert pickle.loads(pickle.dumps(spirula_profile)) == spirula_profile
+
+
 def test_a_device_that_lacks_matrices_warns_in_a_run_and_fails_a_check():
     folder = EXAMPLES / "gemm"
     a, b, want = (np.load(folder / f"{name}.npy") for name in "abc")

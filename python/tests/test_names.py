@@ -50,7 +50,11 @@ def test_each_call_has_its_own_constants():
         ({"scale": ...}, "no value is given for `scale`"),
         ({"y": ...}, "no buffer is bound"),
         ({"x": [1.0, 2.0]}, "a buffer needs an array"),
-        ({"x": "x.npy"}, "no str"),
+        ({"x": "x.npy"}, "`x` is a str"),
+        ({"scale": b"1234"}, "only for a whole block"),
+        ({"BIAS": 1, "spec": {7: 2}}, "given twice"),
+        ({"threads": -1}, "must be an integer"),
+        ({"profile": "all"}, "one profile"),
         ({"range": 1}, "it takes 2 values, not 1"),
         ({"range": (1, 2, 3)}, "3 is one value too many"),
         ({"range": (-1, 2)}, "-1 is out of range for u32"),
@@ -103,6 +107,43 @@ def test_an_array_gives_its_address_to_a_reference(launch):
     assert y.tolist() == [2, 3, 4]
     with pytest.raises(spirula.UsageError, match="float64.*`x` points to f32"):
         kernel.run(3, x=np.ones(3), y=y)
+    with pytest.raises(spirula.UsageError, match="float64.*`y` points to f32"):
+        kernel.run(3, x=X, y=np.ones(3))
+
+
+def test_without_pointers_an_array_gives_its_elements_to_wide_integers():
+    kernel = shader(
+        "layout(push_constant) uniform P { u64vec2 n; }; layout(binding = 0) buffer Y { uint y; };",
+        "y = uint(n.x * n.y);",
+    )
+    y = np.zeros(1, np.uint32)
+    kernel(1, n=np.array([6, 7]), y=y)
+    assert y == 42
+
+
+def test_the_only_array_of_a_uniform_buffer_gets_its_gaps():
+    kernel = shader(
+        """layout(binding = 0) uniform U { float w[3]; };
+        layout(binding = 1) buffer Y { float y[]; };""",
+        "y[i] = w[i];",
+    )
+    y = np.zeros(3, np.float32)
+    kernel(3, w=X, y=y)
+    assert y.tolist() == [1, 2, 3]
+
+
+def test_a_constant_keeps_the_sign_of_zero_and_is_not_hidden_by_a_keyword():
+    kernel = shader(
+        """layout(constant_id = 0) const float threads = 1;
+        layout(binding = 0) buffer Y { float y; };""",
+        "y = 1 / threads;",
+    )
+    y = np.zeros(1, np.float32)
+    for zero, quotient in [(0.0, np.inf), (-0.0, -np.inf)]:
+        kernel(1, y, spec={"threads": zero})
+        assert y == quotient
+    with pytest.warns(spirula.SpirulaWarning, match="`threads=` is spirula's own"):
+        kernel(1, y, threads=2)
 
 
 def test_an_opencl_kernel_takes_arguments(launch):

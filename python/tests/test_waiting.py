@@ -57,6 +57,18 @@ def test_a_timeout_stops_it_too():
         SPIN.run(1, np.zeros(2, np.uint32), timeout=0.1)
 
 
+def test_a_call_does_not_wait_for_another_threads_kernel():
+    flags, x = np.zeros(2, np.uint32), np.zeros(64, np.int32)
+
+    def run_another():
+        mapping("int", "int", "x[i] + 1").run(64, x, x)
+        flags.fill(1)
+
+    once_begun(flags, run_another)
+    SPIN.run(64, flags, timeout=120)
+    assert x.all()
+
+
 def test_printf_goes_to_pythons_standard_output(launch, capsys):
     launch(shader("", 'for (int n = 0; n < 200; n++) debugPrintfEXT("n = %d", n);'), 1)
     assert capsys.readouterr().out.splitlines() == [f"n = {n}" for n in range(200)]

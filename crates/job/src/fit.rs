@@ -72,8 +72,9 @@ impl Reflection {
     /// What is doubtful about booleans of a byte each, as NumPy has them. GLSL's take four.
     pub(crate) fn check_booleans(&self, descriptors: &[Descriptor]) -> Option<String> {
         let dtypes = self.dtypes_at(descriptors);
-        let is_wider = !dtypes.is_empty() && dtypes.iter().all(|dtype| dtype.bits() > 8);
-        is_wider.then(|| self.difference("booleans of one byte", descriptors[0], &dtypes))
+        let has_no_bytes = dtypes.iter().all(|dtype| dtype.bits() > 8 || dtype.is_float());
+        (has_no_bytes && !dtypes.is_empty())
+            .then(|| self.difference("booleans of one byte", descriptors[0], &dtypes))
     }
 
     /// What is doubtful about an array that `pointer` leads to. The kernel may cast it, so that is all.

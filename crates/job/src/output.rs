@@ -43,7 +43,7 @@ pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<
         ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|it| path.starts_with(it))
             || path.metadata().is_ok_and(|it| !it.is_file());
     let written = match is_stream {
-        true => File::create(path).and_then(|file| buffered(&file, write)),
+        true => File::options().append(true).open(path).and_then(|file| buffered(&file, write)),
         false => Draft::new(path, write).and_then(Draft::publish),
     };
     written.map_err(|cause| file_error("write", path, cause))
@@ -71,7 +71,8 @@ pub(crate) fn publish(folder: &Path, files: Vec<(PathBuf, Writer)>) -> Result<Ve
 impl Draft {
     /// A link stays a link, and a file keeps its permissions.
     fn new(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Self> {
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let linked = |_| path.read_link().map(|target| path.with_file_name(target));
+        let target = path.canonicalize().or_else(linked).unwrap_or_else(|_| path.into());
         let folder = target.parent().unwrap_or(&target);
         // A file made this way has the usual permissions, not the private ones of a temporary file.
         let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
@@ -115,9 +116,9 @@ mod tests {
         use std::os::unix::fs::{PermissionsExt, symlink};
         let folder = tempfile::tempdir().unwrap();
         let [real, link] = ["real", "link"].map(|name| folder.path().join(name));
-        fs::write(&real, "old").unwrap();
+        symlink("real", &link).unwrap();
+        write_file(&link, |file| file.write_all(b"old")).unwrap();
         fs::set_permissions(&real, PermissionsExt::from_mode(0o640)).unwrap();
-        symlink(&real, &link).unwrap();
         write_file(&link, |file| file.write_all(b"new")).unwrap();
         assert!(link.is_symlink() && replaces(&link, &[&real]));
         assert_eq!(fs::read(&real).unwrap(), b"new");

@@ -54,14 +54,14 @@ pub(crate) struct BlockScalar {
     pub name: Option<String>,
     pub offset: u64,
     pub dtype: Dtype,
-    /// If it is a pointer, the types of the scalars that it leads to.
+    /// If it may be an address, the types of the scalars that it leads to.
     pub pointee: Vec<Dtype>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct SpecConstant {
     pub id: u32,
-    pub name: Option<String>,
+    name: Option<String>,
     ty: Type,
 }
 
@@ -141,6 +141,10 @@ impl Reflection {
             }
             [(_, descriptor), ..] => Ok(descriptor),
         }
+    }
+
+    pub fn constant_names(&self) -> impl Iterator<Item = &str> {
+        self.constants.iter().filter_map(|constant| constant.name.as_deref())
     }
 
     /// The id of a specialization constant, from its number or its name.
@@ -273,14 +277,25 @@ fn cooperative_dtypes(types: &Types) -> Vec<Dtype> {
     types.iter().filter_map(component).collect()
 }
 
+/// All that the kernel may find at an address that it has as an integer.
+fn addressed_dtypes(types: &Types) -> Vec<Dtype> {
+    let pointees = types.iter().filter_map(|(ty, _)| types.pointee(ty));
+    let addressed = pointees.filter(|&(class, _)| class == StorageClass::PhysicalStorageBuffer);
+    let all = Vec::from_iter(addressed.flat_map(|(_, pointee)| dtypes_in(types, pointee)));
+    Dtype::all().filter(|dtype| all.contains(dtype)).collect()
+}
+
 fn block_scalars(types: &Types, block: TypeId) -> Vec<BlockScalar> {
-    let layouts = Layouts::new(types);
+    let (layouts, mut addressed) = (Layouts::new(types), None);
     let (mut pending, mut scalars) =
         (vec![(0u64, Placed::from(block), None::<&String>)], Vec::new());
     while let Some((offset, placed, name)) = pending.pop() {
         if let Some(dtype) = dtype_of(&types[placed.ty]) {
             let pointee = match types[placed.ty] {
                 Type::Pointer { pointee, .. } => dtypes_in(types, pointee),
+                _ if dtype == Dtype::U64 => {
+                    addressed.get_or_insert_with(|| addressed_dtypes(types)).clone()
+                }
                 _ => Vec::new(),
             };
             scalars.push(BlockScalar { name: name.cloned(), offset, dtype, pointee });

@@ -1,12 +1,12 @@
 //! Runs and checks [calls](Call), for the Python package.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use spirula_base::{Error, Result};
 use spirula_info::Fit;
-use spirula_ir::{SpecValue, Specialization};
 use spirula_job::call::{Arranged, Call};
 use spirula_job::{Given, Origin, Reflection};
 use spirula_runtime::{Finding, Pipeline};
@@ -21,9 +21,9 @@ pub struct Callable {
     /// Only its constants.
     declared: Reflection,
     /// By the constants, if it is an OpenCL kernel.
-    reflections: Recent<BTreeMap<u32, SpecValue>, Reflection>,
+    reflections: Recent<Reflection>,
     /// By the engine's address, which its clone keeps in use.
-    pipelines: Recent<(usize, Specialization), (Box<dyn Pipeline>, Engine)>,
+    pipelines: Recent<(Box<dyn Pipeline>, Engine)>,
 }
 
 /// Where a kernel comes from.
@@ -59,8 +59,8 @@ pub struct Outcome {
     pub unsupported: usize,
 }
 
-/// Keeps the values that were made last.
-struct Recent<K, V>(Mutex<VecDeque<(K, Arc<V>)>>);
+/// Keeps the values that were made last. Keys are compared as text, which tells -0.0 from 0.0.
+struct Recent<V>(Mutex<VecDeque<(String, Arc<V>)>>);
 
 impl Callable {
     /// Reads a kernel. GLSL gets the macros and the folders of `compiler`.
@@ -80,6 +80,11 @@ impl Callable {
         })
     }
 
+    /// Those of its specialization constants.
+    pub fn constant_names(&self) -> impl Iterator<Item = &str> {
+        self.declared.constant_names()
+    }
+
     /// Leaves the results in the call's arrays. What the profile's device would refuse is a warning.
     pub fn run(
         &self,
@@ -96,7 +101,7 @@ impl Callable {
         let mut arranged = call.arrange(&job.facts, &job.reflection)?;
         arranged.protect(!is_device)?;
         let chosen = job.facts.specialization(&job.reflection)?;
-        let key = (Arc::as_ptr(&engine.inner).addr(), chosen.clone());
+        let key = (Arc::as_ptr(&engine.inner).addr(), &chosen);
         let compile = || Ok((engine.pipeline(&self.kernel, &chosen)?, engine.clone()));
         let pipeline = self.pipelines.get(key, compile)?;
         let dispatch = arranged.dispatch()?;
@@ -105,7 +110,7 @@ impl Callable {
         drop(dispatch);
         let refusals = fit.into_iter().flat_map(Fit::into_findings);
         arranged.warnings.extend(refusals.map(|finding| finding.to_string()));
-        Ok(Outcome::of(call, arranged))
+        Outcome::of(call, arranged)
     }
 
     /// The same under the checks.
@@ -130,7 +135,7 @@ impl Callable {
         let unsupported =
             if fit.lacking.is_empty() { 0 } else { fit.lacking.len() + fit.exceeded.len() };
         let findings = [fit.into_findings(), checker.take_findings()].concat();
-        Ok(Outcome { findings, unsupported, ..Outcome::of(call, arranged) })
+        Ok(Outcome { findings, unsupported, ..Outcome::of(call, arranged)? })
     }
 
     fn job(&self, call: &Call, choices: &Choices) -> Result<Job> {
@@ -165,17 +170,17 @@ impl Callable {
     }
 }
 
-impl std::fmt::Debug for Callable {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.kernel.fmt(f)
+impl fmt::Debug for Callable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.kernel, f)
     }
 }
 
 impl Outcome {
-    fn of(call: &Call, arranged: Arranged) -> Self {
-        arranged.finish();
+    fn of(call: &Call, arranged: Arranged) -> Result<Self> {
+        arranged.finish()?;
         let written = (0..call.arrays.len()).map(|array| arranged.writes(array)).collect();
-        Self { written, warnings: arranged.warnings, ..Self::default() }
+        Ok(Self { written, warnings: arranged.warnings, ..Self::default() })
     }
 
     /// The findings as `spirula check` prints them.
@@ -184,11 +189,12 @@ impl Outcome {
     }
 }
 
-impl<K: PartialEq, V> Recent<K, V> {
+impl<V> Recent<V> {
     const MOST: usize = 64;
 
     /// No lock is held while a value is made or dropped, which can take long.
-    fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+    fn get(&self, key: impl fmt::Debug, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+        let key = format!("{key:?}");
         let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, value)) = all().iter().find(|(known, _)| *known == key) {
             return Ok(value.clone());

@@ -94,11 +94,11 @@ impl Arranged<'_> {
         let (kernel, lent) = (self.kernel, &self.call.arrays[array]);
         let variables = || kernel.variables_at(descriptor);
         let place = || variables().find_map(|variable| variable.place.clone());
-        let doubt = match lent.is_boolean {
+        let doubt = |dtype| match lent.is_boolean {
             true => {
                 kernel.check_booleans(&[descriptor]).map_or(Ok(None), |it| Err(Error::usage(it)))
             }
-            false => kernel.check_type(&[descriptor], lent.dtype),
+            false => kernel.check_type(&[descriptor], dtype),
         };
         let seen = kernel.dtypes_at(&[descriptor]);
         self.judge(array, &seen, doubt).map_err(|error| error.at(place()))?;
@@ -106,37 +106,47 @@ impl Arranged<'_> {
         uses.is_output |= variables().any(|variable| variable.is_written);
         uses.has_stores |= variables().any(|variable| variable.has_stores);
         if uses.is_output && lent.is_read_only {
-            return Err(Error::usage("the kernel writes this array, which is read-only")
-                .at(place())
-                .with_help("pass its .copy()"));
+            return Err(read_only_output().at(place()));
         }
         Ok(())
     }
 
     pub(super) fn point_to(&mut self, array: usize, pointer: &BlockScalar) -> Result<()> {
-        let doubt = self.kernel.check_pointee(pointer, self.call.arrays[array].dtype);
-        self.judge(array, &pointer.pointee, Ok(doubt))
+        let kernel = self.kernel;
+        self.judge(array, &pointer.pointee, |dtype| Ok(kernel.check_pointee(pointer, dtype)))
     }
 
-    /// Weighs a `doubt` about an array, in which the kernel sees scalars of these types.
-    fn judge(&mut self, array: usize, seen: &[Dtype], doubt: Result<Option<String>>) -> Result<()> {
+    /// The kernel sees scalars of these types in an array. `doubt` says what is wrong with another.
+    fn judge(
+        &mut self,
+        array: usize,
+        seen: &[Dtype],
+        doubt: impl Fn(Dtype) -> Result<Option<String>>,
+    ) -> Result<()> {
         let widest = seen.iter().map(|dtype| dtype.size_of(1)).max().unwrap_or(1);
         let start = self.call.memory(array).as_ptr().addr() as u64;
         self.uses[array].is_misaligned |= !start.is_multiple_of(widest);
-        let remedy =
-            || format!("{}, or pass its bits with .view(numpy.uint8)", conversion(seen[0]));
-        match (doubt, self.call.arrays[array].dtype.bits()) {
-            (Err(error), _) => Err(error.with_help(remedy())),
-            // NumPy's default types are so wide, and they are seldom meant as bits.
-            (Ok(Some(doubt)), 64) => Err(Error::usage(doubt).with_help(remedy())),
-            (Ok(Some(doubt)), 8..) => {
-                self.warnings
-                    .push(format!("{doubt}, so the kernel gets other values; {}", remedy()));
-                Ok(())
+        let Lent { dtype, members, .. } = &self.call.arrays[array];
+        // NumPy's default types have 64 bits, and they are seldom meant as bits.
+        for &dtype in members.iter().filter(|member| member.bits() == 64).chain([dtype]) {
+            let remedy = || {
+                let mend = match seen {
+                    &[only] if members.is_empty() => conversion(only),
+                    _ => "use a structured array with the kernel's types".into(),
+                };
+                format!("{mend}, or pass its bits with .view(numpy.uint8)")
+            };
+            match (doubt(dtype).map_err(|error| error.with_help(remedy()))?, dtype.bits()) {
+                (Some(doubt), 64) => return Err(Error::usage(doubt).with_help(remedy())),
+                (Some(doubt), 8..) => {
+                    self.warnings
+                        .push(format!("{doubt}, so the kernel gets other values; {}", remedy()));
+                }
+                // Narrower elements are packed for the kernel, which has no other way to get them.
+                _ => {}
             }
-            // Narrower elements are packed for the kernel, which has no other way to get them.
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     /// Whether the kernel may leave results in an array.
@@ -177,14 +187,29 @@ impl Arranged<'_> {
         })
     }
 
-    /// Brings back the results that are in copies.
-    pub fn finish(&self) {
-        for (array, Lent { region, bytes, .. }) in self.call.arrays.iter().enumerate() {
-            if let Some(copy) = self.copies.get(region).filter(|_| self.writes(array)) {
-                self.call.memory(array).write(&copy[bytes.start as usize..bytes.end as usize]);
+    /// Brings back the results that are in copies. It is an error if some are for a read-only array.
+    pub fn finish(&self) -> Result<()> {
+        let copied = self.call.arrays.iter().enumerate().filter_map(
+            |(array, Lent { region, bytes, .. })| {
+                Some((array, &self.copies.get(region)?[bytes.start as usize..bytes.end as usize]))
+            },
+        );
+        for (array, copy) in copied.clone().filter(|&(array, _)| self.writes(array)) {
+            self.call.memory(array).write(copy);
+        }
+        for (array, copy) in copied.filter(|&(array, _)| self.call.arrays[array].is_read_only) {
+            let may_be_written = self.kernel.writes_addresses || self.uses[array].has_stores;
+            if may_be_written && *copy_of(self.call.memory(array))? != *copy {
+                return Err(read_only_output());
             }
         }
+        Ok(())
     }
+}
+
+fn read_only_output() -> Error {
+    Error::usage("the kernel writes an array that is read-only")
+        .with_help("give it a NumPy array that can be written")
 }
 
 fn conversion(wanted: Dtype) -> String {

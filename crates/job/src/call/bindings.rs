@@ -6,7 +6,7 @@ use spirula_ir::{Descriptor, Specialization};
 use super::block::Block;
 use super::{Arranged, Key, Value};
 use crate::reflect::Variable;
-use crate::{Dtype, Reflection, Slot, unknown};
+use crate::{Reflection, Slot, unknown};
 
 struct Binder<'a, 'b> {
     arranged: &'b mut Arranged<'a>,
@@ -51,7 +51,9 @@ impl<'a> Binder<'a, '_> {
             (&Key::Binding(descriptor), _) => self.bind(descriptor, value),
             (Key::Push(name), _) if self.push.has(name) => self.push.set(name, value, call),
             (Key::Push(name), _) => Err(unknown("push constant", name, self.push_names())),
-            (Key::PushBlock, &Value::Array(array)) if call.arrays[array].dtype == Dtype::U8 => {
+            (Key::PushBlock, &Value::Array(array))
+                if call.is_raw(array) && !self.kernel.push.is_empty() =>
+            {
                 self.raw_push = Some(call.small_copy(array)?);
                 Ok(())
             }
@@ -61,7 +63,11 @@ impl<'a> Binder<'a, '_> {
 
     fn named(&mut self, name: &str, key: &Key, value: &Value) -> Result<()> {
         let is_buffer = self.kernel.variables.iter().flat_map(|it| &it.names).any(|it| it == name);
-        let buffer = (is_buffer && value.is_memory()).then(|| self.whole_buffer(name));
+        // Values take their places in a uniform buffer, whose arrays have gaps.
+        let is_raw = matches!(*value, Value::Array(array) if self.arranged.call.is_raw(array));
+        let is_member = !is_raw && self.uniforms.iter().any(|(_, block)| block.has(name));
+        let buffer =
+            (is_buffer && !is_member && value.is_memory()).then(|| self.whole_buffer(name));
         if let Some(Ok(descriptor)) = buffer {
             return self.bind(descriptor, value);
         }
@@ -78,9 +84,9 @@ impl<'a> Binder<'a, '_> {
             }
             (None, ..) => {
                 let buffers = self.kernel.variables.iter().flat_map(|it| &it.names);
-                let constants = self.kernel.constants.iter().flat_map(|it| &it.name);
-                let known = Vec::from_iter(buffers.chain(self.push_names()).chain(constants));
-                Err(match known.iter().any(|&it| it == name) {
+                let others = buffers.chain(self.push_names()).map(String::as_str);
+                let known = Vec::from_iter(others.chain(self.kernel.constant_names()));
+                Err(match known.contains(&name) {
                     true => Error::usage("a constant needs one number or boolean"),
                     false => unknown("name", name, known),
                 })

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use spirula_base::{Error, Result};
 
 use super::{Call, Value};
+use crate::Number;
 use crate::reflect::BlockScalar;
-use crate::{Dtype, Number};
 
 pub struct Block<'a> {
     scalars: &'a [BlockScalar],
@@ -48,8 +48,8 @@ impl<'a> Block<'a> {
 
     /// An array gives its address to a scalar that can hold one, and its elements to any other.
     fn fill(&mut self, targets: &mut VecDeque<usize>, value: &Value, call: &Call) -> Result<()> {
-        let pointer =
-            targets.front().map(|&it| &self.scalars[it]).filter(|it| it.dtype == Dtype::U64);
+        let next = targets.front().map(|&index| &self.scalars[index]);
+        let pointer = next.filter(|scalar| !scalar.pointee.is_empty());
         match (value, pointer) {
             (Value::List(items), _) => items.iter().try_for_each(|it| self.fill(targets, it, call)),
             (&Value::Bool(value), _) => self.put(targets, Number::Int(value.into())),
@@ -58,6 +58,12 @@ impl<'a> Block<'a> {
             (&Value::Array(array), Some(pointer)) => {
                 self.pointers.push((array, pointer));
                 self.put(targets, Number::Int(call.address(array)?.into()))
+            }
+            (&Value::Array(array), None)
+                if call.is_raw(array) && next.is_some_and(|it| it.dtype.bits() > 8) =>
+            {
+                Err(Error::usage("bytes can stand only for a whole block")
+                    .with_help("give numbers"))
             }
             (&Value::Array(array), None) => {
                 call.elements(array)?.into_iter().try_for_each(|it| self.put(targets, it))

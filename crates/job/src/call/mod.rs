@@ -61,6 +61,8 @@ pub struct Lent {
     /// Within that region.
     pub bytes: Range<u64>,
     pub dtype: Dtype,
+    /// If it has the bytes of structs, the types of their members.
+    pub members: Vec<Dtype>,
     pub shape: Vec<u64>,
     /// Whether its bytes are booleans.
     pub is_boolean: bool,
@@ -70,7 +72,7 @@ pub struct Lent {
 impl Call<'_> {
     /// The values that are for specialization constants, as [`Job::spec`](crate::Job::spec) has them.
     pub fn constants(&self, kernel: &Reflection) -> Result<Vec<(Given<String>, Given<SpecValue>)>> {
-        let mut constants = Vec::new();
+        let (mut constants, mut ids) = (Vec::new(), Vec::new());
         for (key, value) in &self.values {
             let Some(name) = key.constant(value, kernel) else { continue };
             let value = match *value {
@@ -80,6 +82,11 @@ impl Call<'_> {
                     return Err(key.explain(Error::usage("a constant needs one number or boolean")));
                 }
             };
+            let id = kernel.constant_id(name)?;
+            if ids.contains(&id) {
+                return Err(Error::usage(format!("{key} is given twice")));
+            }
+            ids.push(id);
             let origin = Origin::named(key);
             constants.push((origin.give(name.to_owned()), origin.give(value)));
         }
@@ -94,6 +101,11 @@ impl Call<'_> {
     fn address(&self, array: usize) -> Result<u64> {
         let Lent { region, bytes, .. } = &self.arrays[array];
         Ok(Address::of_allocation(region + 1)?.bits() + bytes.start)
+    }
+
+    /// Whether an array has bytes, and no values.
+    fn is_raw(&self, array: usize) -> bool {
+        self.arrays[array].dtype == Dtype::U8 && !self.arrays[array].is_boolean
     }
 
     /// The bytes of an array that gives constants, and so is small.
@@ -118,7 +130,7 @@ impl Call<'_> {
 impl Key {
     /// The specialization constant that `value` is for, if it is for one.
     fn constant(&self, value: &Value, kernel: &Reflection) -> Option<&str> {
-        let is_declared = |name| kernel.constants.iter().any(|it| it.name.as_ref() == Some(name));
+        let is_declared = |name| kernel.constant_names().any(|it| it == name);
         match (self, value) {
             (Self::Spec(name), _) => Some(name),
             (Self::Name(name), Value::Bool(_) | Value::Number(_)) if is_declared(name) => {
