@@ -1,15 +1,16 @@
 //! The SPIR-V modules of the test corpus, as glslang and spirv-as build them.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
+use crate::files::{files, read, read_text, scratch};
 use crate::peers;
+use crate::runner::output;
 
 /// The name, the content and the row of a file in a set's `INDEX.tsv`.
 type Indexed = (String, Vec<u8>, Vec<String>);
@@ -87,7 +88,7 @@ impl Corpus {
     }
 
     pub fn indexed(&self, set: &str) -> Result<Vec<Indexed>> {
-        let index = String::from_utf8(read(&self.corpus.join(set).join("INDEX.tsv"))?)?;
+        let index = read_text(&self.corpus.join(set).join("INDEX.tsv"))?;
         let file = |line: &str| {
             let row: Vec<_> = line.split('\t').map(str::to_owned).collect();
             ensure!(row.len() > 3, "{set}/INDEX.tsv has a short row: {line}");
@@ -156,13 +157,6 @@ fn from_header(listing: &[u8]) -> &[u8] {
     &listing[start.unwrap_or(0)..]
 }
 
-/// A folder under `target`.
-pub fn scratch(name: &str) -> Result<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/xtask").join(name);
-    fs::create_dir_all(&folder)?;
-    Ok(folder)
-}
-
 /// A program of glslang or SPIRV-Tools.
 pub fn tool(name: &str) -> Result<Command> {
     static FOLDER: std::sync::OnceLock<PathBuf> = std::sync::OnceLock::new();
@@ -170,25 +164,4 @@ pub fn tool(name: &str) -> Result<Command> {
         _ = FOLDER.set(peers::TOOLS.folder()?);
     }
     Ok(Command::new(FOLDER.wait().join("bin").join(name)))
-}
-
-/// What `command` prints, if it succeeds.
-pub fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
-    let complaint = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(complaint));
-    Ok(output.stdout)
-}
-
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// The files in `folder` that have this extension, in order.
-pub fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let entries = folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension() == Some(OsStr::new(extension)));
-    paths.sort();
-    Ok(paths)
 }

@@ -14,7 +14,8 @@ use rand::{Rng, SeedableRng};
 use spirula_base::ErrorKind;
 use spirula_glsl::{Options, Target};
 
-use crate::corpus::{Corpus, read, scratch};
+use crate::corpus::Corpus;
+use crate::files::{read, scratch};
 use crate::fuzz_readers::memory_kb;
 use crate::llama;
 

@@ -10,7 +10,8 @@ use spirula_info::Info;
 use spirula_job::Job;
 use spirula_llvm::Module;
 
-use crate::corpus::{Corpus, files, read};
+use crate::corpus::Corpus;
+use crate::files::{files, read};
 
 /// Words that can stand for each other.
 const KINDS: [&str; 7] = [

@@ -23,7 +23,8 @@ use spirula_random::{Mode, Recipe};
 use spirula_runtime::{Engine, Workers};
 use spirula_spirv::Module;
 
-use crate::corpus::{Corpus, read, scratch};
+use crate::corpus::Corpus;
+use crate::files::{read, scratch};
 use crate::fuzz_readers::memory_kb;
 use crate::random::parse_seeds;
 

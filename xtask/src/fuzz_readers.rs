@@ -15,7 +15,8 @@ use spirula_info::Info;
 use spirula_job::Job;
 use spirula_spirv::{AssembleOptions, DisassembleOptions, Module, ValidateOptions};
 
-use crate::corpus::{Corpus, read, scratch};
+use crate::corpus::Corpus;
+use crate::files::{read, read_text, scratch};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const MEMORY_GROWTH_KB: u64 = 512 * 1024;
@@ -197,7 +198,7 @@ fn listing(module: &Module) -> Result<Vec<u8>> {
 
 /// A figure of this process from `/proc/self/status`.
 pub fn memory_kb(field: &str) -> Result<u64> {
-    let status = String::from_utf8(read(Path::new("/proc/self/status"))?)?;
+    let status = read_text(Path::new("/proc/self/status"))?;
     let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
     Ok(value
         .and_then(|it| it.strip_suffix("kB"))

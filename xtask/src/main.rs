@@ -6,6 +6,7 @@ mod codegen;
 mod conform;
 mod corpus;
 mod driver;
+mod files;
 mod fuzz_glsl;
 mod fuzz_llvm;
 mod fuzz_modules;

@@ -6,8 +6,9 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, ensure};
 use tempfile::TempDir;
 
-use crate::corpus::{files, output, read, tool};
-use crate::runner::{Job, Runner, VULKAN, build_spirula};
+use crate::corpus::tool;
+use crate::files::{files, read};
+use crate::runner::{Job, Runner, VULKAN, build_spirula, output};
 
 /// Check and time the GLSL jobs of a folder on lavapipe, compiled with -O by spirula and by glslc
 #[derive(clap::Args)]

@@ -10,8 +10,9 @@ use anyhow::{Context, Result, ensure};
 use spirula_spirv::{DisassembleOptions, Module};
 use wait4::Wait4;
 
-use crate::corpus::{Corpus, output, read, scratch, tool};
-use crate::runner::build_spirula;
+use crate::corpus::{Corpus, tool};
+use crate::files::{read, scratch};
+use crate::runner::{build_spirula, output};
 
 /// Each command, and the extension of its input.
 const COMMANDS: &[(&str, &str)] = &[("as", "dis"), ("dis", "spv"), ("val", "spv")];

@@ -6,7 +6,9 @@ use anyhow::Result;
 use spirula_spirv::{AssembleOptions, DisassembleOptions, Module};
 
 use super::{Report, same_text, same_words, words};
-use crate::corpus::{Corpus, Sample, output, read, tool};
+use crate::corpus::{Corpus, Sample, tool};
+use crate::files::read;
+use crate::runner::output;
 
 const GENERATOR_WORD: usize = 2;
 const BOUND_WORD: usize = 3;

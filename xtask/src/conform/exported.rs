@@ -1,11 +1,9 @@
 //! The reference workloads, once their kernels have been imported and exported, against NumPy.
 
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use spirula_base::ErrorKind;
-use spirula_glsl::{Options, Target};
 use spirula_interp::Interpreter;
 use spirula_ir::{Module, Program};
 use spirula_job::{Job, Reflection};
@@ -13,8 +11,10 @@ use spirula_runtime::{Control, Engine, Kernel};
 use tempfile::TempDir;
 
 use super::Report;
-use crate::corpus::{Corpus, Sample, output, read};
+use crate::corpus::{Corpus, Sample};
+use crate::files::read_kernel;
 use crate::peers::LAVAPIPE;
+use crate::runner::output;
 
 pub(super) fn check(report: &mut Report, _: &[Sample], corpus: &Corpus) -> Result<()> {
     let (folder, engine) = (TempDir::new()?, Interpreter::new(None)?);
@@ -25,7 +25,9 @@ pub(super) fn check(report: &mut Report, _: &[Sample], corpus: &Corpus) -> Resul
     for entry in folder.path().read_dir()? {
         let path = entry?.path();
         let job = Job::read(&path.join("job.toml"))?;
-        let module = import(&job.kernel.as_ref().context("a job has no kernel")?.value)?;
+        let module =
+            read_kernel(&job.kernel.as_ref().context("a job has no kernel")?.value, &job.defines)?
+                .module;
         let name = path.file_name().unwrap_or_default().display().to_string();
         match Program::new(&module, &job.specialization(&Reflection::of(&module, None)?)?) {
             Err(error) if error.kind() == ErrorKind::Unsupported => {
@@ -49,13 +51,4 @@ pub(super) fn check(report: &mut Report, _: &[Sample], corpus: &Corpus) -> Resul
         Ok(())
     });
     Ok(())
-}
-
-fn import(kernel: &Path) -> Result<Module> {
-    let bytes = read(kernel)?;
-    if spirula_spirv::Module::recognizes(&bytes) {
-        return Ok(Module::import(&spirula_spirv::Module::read("kernel", &bytes)?)?);
-    }
-    let options = Options { target: Target::vulkan(3), ..Options::default() };
-    Ok(spirula_glsl::compile("kernel", &bytes, &options)?.module)
 }

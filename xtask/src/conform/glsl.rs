@@ -9,7 +9,9 @@ use spirula_ir::{self as ir, ConstantKind, Type, TypeId};
 use spirula_spirv::{Module, Opcode, Version};
 
 use super::Report;
-use crate::corpus::{Corpus, Sample, output, read, tool};
+use crate::corpus::{Corpus, Sample, tool};
+use crate::files::read;
+use crate::runner::output;
 
 pub(super) fn check(report: &mut Report, samples: &[Sample], corpus: &Corpus) -> Result<()> {
     let mut core = BTreeSet::new();

@@ -13,7 +13,9 @@ use spirula_spirv::{ExtSet, FPEncoding, Opcode};
 
 use super::Report;
 use super::assembly::{same_assembly, same_disassembly};
-use crate::corpus::{Corpus, Sample, output, scratch, tool};
+use crate::corpus::{Corpus, Sample, tool};
+use crate::files::scratch;
+use crate::runner::output;
 
 const PRELUDE: &str = "%uint = OpTypeInt 32 0\n%one = OpConstant %uint 1\n";
 

@@ -6,7 +6,9 @@ use spirula_job::Job;
 use spirula_spirv::Module;
 
 use super::Report;
-use crate::corpus::{Corpus, Sample, output, read, tool};
+use crate::corpus::{Corpus, Sample, tool};
+use crate::files::read;
+use crate::runner::output;
 
 pub(super) fn check(report: &mut Report, samples: &[Sample], _: &Corpus) -> Result<()> {
     let named = || samples.iter().map(|sample| (sample.name.as_str(), sample));

@@ -8,7 +8,9 @@ use spirula_ir::{Module, Program, Specialization, Type, TypeId};
 use spirula_spirv::{self as spirv, Capability, Opcode};
 
 use super::{Report, same_text};
-use crate::corpus::{Corpus, Sample, output, read, tool};
+use crate::corpus::{Corpus, Sample, tool};
+use crate::files::read;
+use crate::runner::output;
 
 pub(super) fn check(report: &mut Report, samples: &[Sample], _: &Corpus) -> Result<()> {
     let valid: Vec<_> = samples.iter().filter(|it| is_valid_compute(it).unwrap_or(true)).collect();

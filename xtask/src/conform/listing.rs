@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use spirula_spirv::Module;
 
 use super::{Report, same_text, same_words, words};
-use crate::corpus::{Corpus, Sample, files, read};
+use crate::corpus::{Corpus, Sample};
+use crate::files::{files, read, read_text};
 
 pub(super) fn check(report: &mut Report, samples: &[Sample], corpus: &Corpus) -> Result<()> {
     let listed = || {
@@ -24,7 +25,7 @@ pub(super) fn check(report: &mut Report, samples: &[Sample], corpus: &Corpus) ->
     for path in files(&corpus.reference().join("listings"), "out")? {
         let name = format!("reference/{}", path.file_stem().unwrap_or_default().display());
         let sample = samples.iter().find(|sample| sample.name == name).context(name)?;
-        references.push((sample.name.as_str(), (sample, String::from_utf8(read(&path)?)?)));
+        references.push((sample.name.as_str(), (sample, read_text(&path)?)));
     }
     report.count(
         "so do the reference listings, also on one line",

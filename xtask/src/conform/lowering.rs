@@ -14,7 +14,8 @@ use tempfile::NamedTempFile;
 
 use super::Report;
 use super::ir::validate;
-use crate::corpus::{Corpus, Sample, read};
+use crate::corpus::{Corpus, Sample};
+use crate::files::read;
 
 /// Some of Qualcomm's conversions need subgroups this large.
 const SUBGROUP_SIZE: u32 = 64;

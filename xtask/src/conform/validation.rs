@@ -11,7 +11,8 @@ use spirula_spirv::{Environment, Module, ValidateOptions};
 use super::Report;
 use super::mutation::mutate;
 use super::verdicts::{Case, Flags, Verdict, theirs};
-use crate::corpus::{Corpus, Sample, read};
+use crate::corpus::{Corpus, Sample};
+use crate::files::read;
 
 const MUTATIONS: u64 = 20_000;
 const MOST_DISAGREEMENTS: usize = 100;

@@ -10,7 +10,9 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use spirula_spirv::{Module, ValidateOptions};
 
-use crate::corpus::{output, scratch, tool};
+use crate::corpus::tool;
+use crate::files::scratch;
+use crate::runner::output;
 
 /// spirv-val takes a whole folder, which saves starting it for each module.
 const BATCH: usize = 250;

@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::source;
-use crate::corpus::output;
 use crate::peers::{self, CMAKE, LAVAPIPE, TOOLS};
+use crate::runner::output;
 
 const PROJECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/llama");
 

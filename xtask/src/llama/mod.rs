@@ -20,8 +20,8 @@ use tempfile::TempDir;
 use wait4::Wait4;
 
 use self::source::Variant;
-use crate::corpus::{output, tool};
-use crate::runner::build_spirula;
+use crate::corpus::tool;
+use crate::runner::{build_spirula, output};
 
 const LEAST_SPEED_UP: f64 = 10.0;
 const MOST_MEGABYTES: f64 = 100.0;

@@ -8,8 +8,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::source::{self, Tree};
-use crate::corpus::{files, output};
+use crate::files::files;
 use crate::peers::LAVAPIPE;
+use crate::runner::output;
 
 const PROGRAM: &str = include_str!("../../llama/pipelines.cpp");
 /// Where a pipeline's facts are all known, and before anything asks Vulkan for it.

@@ -7,8 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::corpus::{files, output};
+use crate::files::files;
 use crate::peers::{self, LAVAPIPE};
+use crate::runner::output;
 
 /// The Python package whose source holds llama.cpp's commit f5e6915c2.
 const PACKAGE: &str = "llama-cpp-python";

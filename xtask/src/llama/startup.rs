@@ -18,8 +18,9 @@ use spirula_spirv::ValidateOptions;
 
 use super::pipelines::{Recorded, recorded};
 use super::source::{Variant, variants};
-use crate::corpus::{output, scratch, tool};
-use crate::runner::build_spirula;
+use crate::corpus::tool;
+use crate::files::scratch;
+use crate::runner::{build_spirula, output};
 
 const LONGEST_MEDIAN: Duration = Duration::from_millis(30);
 const LONGEST: Duration = Duration::from_secs(1);

@@ -3,31 +3,19 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use spirula_glsl::{Options, Target};
 use spirula_interp::Interpreter;
-use spirula_ir::{Module, Specialization};
+use spirula_ir::Specialization;
 use spirula_job::{Divergence, Job, Loaded, Reflection};
 use spirula_msl::SIMD_WIDTH;
 use spirula_runtime::{Control, Engine, Kernel};
 
-use crate::corpus::read;
+use crate::files::read_kernel;
 
 pub struct Runnable {
     job: Job,
     reflection: Reflection,
     pub kernel: Kernel,
     pub choices: Specialization,
-}
-
-pub fn read_kernel(path: &Path, defines: &[(String, String)]) -> Result<Kernel> {
-    let (name, bytes) = (path.display().to_string(), read(path)?);
-    let options =
-        Options { defines: defines.into(), target: Target::vulkan(3), ..Options::default() };
-    let module = match path.extension().is_some_and(|it| it == "comp") {
-        true => spirula_glsl::compile(&name, &bytes, &options)?.module,
-        false => Module::import(&spirula_spirv::Module::read(&name, &bytes)?)?,
-    };
-    Ok(Kernel { module, spirv: None })
 }
 
 impl Runnable {

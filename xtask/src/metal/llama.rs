@@ -10,8 +10,10 @@ use rand::seq::SliceRandom;
 use spirula_ir::{ConstantKind, Module, Size, SpecValue, Specialization};
 use spirula_msl::SIMD_WIDTH;
 
-use crate::corpus::{output, scratch, tool};
+use crate::corpus::tool;
+use crate::files::scratch;
 use crate::llama::source::{Variant, variants};
+use crate::runner::output;
 
 /// The defaults of flash attention do not go together. ggml gives it these for heads of 128.
 const ATTENTION: [i128; 9] = [128, 16, 64, 128, 128, 0, 8, 4, 32];

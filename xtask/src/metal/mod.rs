@@ -22,11 +22,12 @@ use tempfile::TempDir;
 
 use self::clang::Clang;
 use self::engine::{Metal, Writer, translate_lazily};
-use self::jobs::{Runnable, read_kernel};
+use self::jobs::Runnable;
 use crate::conform::Report;
-use crate::corpus::{Corpus, Sample, output};
+use crate::corpus::{Corpus, Sample};
+use crate::files::read_kernel;
 use crate::peers::LAVAPIPE;
-use crate::runner::{Runner, build_spirula};
+use crate::runner::{Runner, build_spirula, output};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
 const JOBS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/metal/jobs");

@@ -10,7 +10,7 @@ use spirula_msl::Host;
 use spirula_runtime::Kernel;
 use tempfile::NamedTempFile;
 
-use crate::corpus::output;
+use crate::runner::output;
 
 /// Each buffer's index is its binding.
 pub fn command(binary: &Path) -> Command {

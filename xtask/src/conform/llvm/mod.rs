@@ -8,7 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use spirula_llvm::Module;
 
 use super::{Report, same_text};
-use crate::corpus::{Corpus, Sample, output, read, scratch};
+use crate::corpus::{Corpus, Sample};
+use crate::files::{read, scratch};
+use crate::runner::output;
 
 mod reference;
 

@@ -9,7 +9,9 @@ use rand::{Rng, SeedableRng};
 use spirula::{Engine, EngineKind, Job};
 
 use super::{Report, llvm, read_module, verify};
-use crate::corpus::{Corpus, output, scratch};
+use crate::corpus::Corpus;
+use crate::files::scratch;
+use crate::runner::output;
 
 pub(super) fn check(report: &mut Report, corpus: &Corpus) -> Result<()> {
     let kernel = corpus.reference().join("llvm/element_wise_ops_8x16x32.ll").canonicalize()?;
