@@ -3,14 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
-use wait4::Wait4;
 
-use crate::runner::{Job, Runner, VULKAN, contents};
+use crate::runner::{Ended, Job, Runner, VULKAN, measure};
 
 /// Check each job of a folder, and compare the cost with a plain run on lavapipe
 #[derive(clap::Args)]
@@ -47,23 +45,24 @@ pub fn run(args: Args) -> Result<()> {
         "| Job | check (ms) | lavapipe (ms) | Ratio | Peak memory (MB) | Buffers (MB) | Warnings |"
     );
     println!("|---|{}", "--:|".repeat(6));
-    jobs.iter().try_for_each(|job| measure(&runner, job, args.rounds))
+    jobs.iter().try_for_each(|job| compare(&runner, job, args.rounds))
 }
 
 fn check(runner: &Runner, job: &Job, kernel: Option<&Path>) -> Result<Check> {
-    let (mut command, stdout) = (Command::new(&runner.spirula), tempfile::tempfile()?);
-    command.arg("check").arg(&job.file).arg("--json").stdout(stdout.try_clone()?);
+    let mut command = Command::new(&runner.spirula);
+    command.arg("check").arg(&job.file).arg("--json");
     command.args(runner.threads.map(|threads| format!("--threads={threads}")));
     command.args(kernel.into_iter().flat_map(|kernel| ["--kernel".as_ref(), kernel]));
-    let (start, ended) = (Instant::now(), command.spawn()?.wait4()?);
-    let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-    let report: Value = serde_json::from_str(&contents(stdout)?)?;
+    let Ended { status, stdout, stderr, wall_time, peak_bytes, .. } = measure(&mut command)?;
+    let report: Value = serde_json::from_str(&stdout)
+        .with_context(|| format!("{}: {status}: {stderr}", job.name))?;
+    let milliseconds = wall_time.as_secs_f64() * 1e3;
     let findings =
         report["findings"].as_array().with_context(|| format!("{}: {report}", job.name))?;
-    Ok(Check { findings: findings.clone(), milliseconds, peak_bytes: ended.rusage.maxrss })
+    Ok(Check { findings: findings.clone(), milliseconds, peak_bytes })
 }
 
-fn measure(runner: &Runner, job: &Job, rounds: u32) -> Result<()> {
+fn compare(runner: &Runner, job: &Job, rounds: u32) -> Result<()> {
     let (mut ours, mut theirs, mut rest) = (f64::MAX, f64::MAX, String::new());
     for _ in 0..rounds {
         let Check { findings, milliseconds, peak_bytes } = check(runner, job, None)?;

@@ -15,14 +15,12 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::llama::source;
-use crate::peers::{self, LAVAPIPE, TOOLS};
+use crate::peers::{self, LAVAPIPE_SUBGROUP_SIZE, TOOLS};
 use crate::runner::{Job, LOWERED, Runner, VULKAN, build_spirula, output};
 
 pub const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/models");
 const SUITES: [&str; 6] = ["small_floats", "matrices", "tensors", "mul_mm", "flash_attn", "layers"];
 const LLAMA_SUITES: [&str; 3] = ["mul_mm", "flash_attn", "layers"];
-/// lavapipe's with AVX2. It is not given the jobs that ask for another.
-const DEVICE_SUBGROUP_SIZE: i64 = 8;
 
 /// Check the machine-learning extensions, and llama.cpp's shaders that use them, against models and peers
 #[derive(clap::Args)]
@@ -110,9 +108,7 @@ pub fn python() -> Result<PathBuf> {
     let folder = peers::cache()?.join("models");
     let python = folder.join("bin/python");
     if !python.exists() {
-        output(
-            Command::new(LAVAPIPE.folder()?.join("bin/python")).args(["-m", "venv"]).arg(folder),
-        )?;
+        output(Command::new(peers::python()?).args(["-m", "venv"]).arg(folder))?;
     }
     let mut pip = Command::new(&python);
     output(pip.args(["-m", "pip", "install", "-r", "requirements.txt"]).current_dir(SCRIPTS))?;
@@ -139,7 +135,10 @@ fn write_jobs(args: &Args, python: &Path, suite: &str, folder: &Path) -> Result<
     output(&mut script).map(drop)
 }
 
+/// It is not given the jobs that ask for other subgroups than its own.
 fn suits_lavapipe(job: &Job) -> Result<bool> {
     let keys: toml::Table = fs::read_to_string(&job.file)?.parse()?;
-    Ok(keys.get("subgroup_size").is_none_or(|size| size.as_integer() == Some(DEVICE_SUBGROUP_SIZE)))
+    Ok(keys
+        .get("subgroup_size")
+        .is_none_or(|size| size.as_integer() == Some(LAVAPIPE_SUBGROUP_SIZE.into())))
 }

@@ -1,5 +1,7 @@
 //! The programs that spirula is compared with, installed from conda-forge outside the tree.
 
+use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -34,6 +36,9 @@ pub const LAVAPIPE: Peer = Peer {
     ],
 };
 
+/// With AVX2.
+pub const LAVAPIPE_SUBGROUP_SIZE: u32 = 8;
+
 /// glslang, glslc and SPIRV-Tools, in newer versions than can be installed beside lavapipe.
 pub const TOOLS: Peer =
     Peer { name: "tools", packages: &["shaderc=2026.3", "glslang=16.6", "spirv-tools=2026.4"] };
@@ -64,10 +69,21 @@ pub fn cache() -> Result<PathBuf> {
     Ok(dirs::cache_dir().context("there is no cache folder: set HOME")?.join("spirula"))
 }
 
+/// The Python with NumPy.
+pub fn python() -> Result<PathBuf> {
+    Ok(LAVAPIPE.folder()?.join("bin/python"))
+}
+
+/// A `PATH` on which the programs of this folder come first.
+pub fn path_from(folder: &Path) -> Result<OsString> {
+    let others = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(&others)))?)
+}
+
 /// Makes lavapipe a command's only Vulkan device, with its shader cache off.
 pub fn use_lavapipe(command: &mut Command, threads: Option<u32>) -> Result<()> {
     let folder = LAVAPIPE.folder()?;
-    let manifest = format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH);
+    let manifest = format!("share/vulkan/icd.d/lvp_icd.{}.json", env::consts::ARCH);
     command
         .env("LD_LIBRARY_PATH", folder.join("lib"))
         .env("VK_DRIVER_FILES", folder.join(manifest))

@@ -1,9 +1,11 @@
-//! Runs job files through a release build of `spirula run`.
+//! Runs programs, and above all job files through a release build of `spirula run`.
 
 use std::collections::BTreeSet;
-use std::io::{Read, Seek};
+use std::fs::File;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -46,6 +48,16 @@ pub struct Measured {
     pub peak_bytes: u64,
 }
 
+/// What a process said, and what it cost.
+pub struct Ended {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    pub wall_time: Duration,
+    pub cpu_time: Duration,
+    pub peak_bytes: u64,
+}
+
 impl Runner {
     /// Builds spirula. Every engine then gets this many threads, or one for each core.
     pub fn new(threads: Option<u32>) -> Result<Self> {
@@ -85,20 +97,17 @@ impl Runner {
         } else if let Some(threads) = self.threads {
             command.args(["--threads", &threads.to_string()]);
         }
-        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let ended =
-            command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?.wait4()?;
-        let (stdout, stderr) = (contents(stdout)?, contents(stderr)?);
+        let Ended { status, stdout, stderr, peak_bytes, .. } = measure(&mut command)?;
         let report: serde_json::Value = serde_json::from_str(&stdout).unwrap_or_default();
-        if ended.status.success() {
+        if status.success() {
             ensure!(report["engine"] == kind, "{engine} did not start: {}", stderr.trim());
             let measured = serde_json::from_str(&stdout)?;
-            return Ok(Ok(Measured { peak_bytes: ended.rusage.maxrss, ..measured }));
+            return Ok(Ok(Measured { peak_bytes, ..measured }));
         }
         let unsupported = report["error"]["kind"] == "unsupported";
         let reason = match report["error"]["message"].as_str() {
             Some(message) => message.into(),
-            None => format!("{}: {}", ended.status, (stderr + &stdout).trim()),
+            None => format!("{status}: {}", (stderr + &stdout).trim()),
         };
         Ok(Err(Stop { unsupported, engine: engine.into(), reason }))
     }
@@ -159,13 +168,6 @@ fn build(more: &[&str]) -> Result<PathBuf> {
         .context("cargo built no program")
 }
 
-pub fn contents(mut file: std::fs::File) -> Result<String> {
-    let mut text = String::new();
-    file.rewind()?;
-    file.read_to_string(&mut text)?;
-    Ok(text)
-}
-
 /// The standard output of a command that has to succeed.
 pub fn output(command: &mut Command) -> Result<Vec<u8>> {
     let program = command.get_program().to_string_lossy().into_owned();
@@ -175,4 +177,27 @@ pub fn output(command: &mut Command) -> Result<Vec<u8>> {
     };
     ensure!(done.status.success(), "{program} failed:\n{}", said());
     Ok(done.stdout)
+}
+
+/// Runs a command, which may fail.
+pub fn measure(command: &mut Command) -> Result<Ended> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    // With pipes, a child would stop once they are full, since nothing reads while we wait.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let start = Instant::now();
+    let ended = command.spawn().with_context(|| format!("cannot run {program}"))?.wait4()?;
+    Ok(Ended {
+        status: ended.status,
+        wall_time: start.elapsed(),
+        cpu_time: ended.rusage.utime + ended.rusage.stime,
+        peak_bytes: ended.rusage.maxrss,
+        stdout: contents(stdout)?,
+        stderr: contents(stderr)?,
+    })
+}
+
+fn contents(mut file: File) -> Result<String> {
+    file.rewind()?;
+    Ok(io::read_to_string(file)?)
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
-use crate::peers::LAVAPIPE;
+use crate::peers::{self, LAVAPIPE_SUBGROUP_SIZE};
 use crate::runner::{Job, Runner, VULKAN, output};
 
 /// Generate the reference workloads, and check each on every engine
@@ -27,9 +27,7 @@ pub struct Args {
     engines: Vec<String>,
 }
 
-/// lavapipe's with AVX2, and so the one that the cases are written for.
-const DEVICE_SUBGROUP_SIZE: u32 = 8;
-const CPU_SUBGROUP_SIZES: [u32; 4] = [4, DEVICE_SUBGROUP_SIZE, 32, 128];
+const CPU_SUBGROUP_SIZES: [u32; 4] = [4, LAVAPIPE_SUBGROUP_SIZE, 32, 128];
 /// Its dispatch depends on the subgroup size.
 const SIZED_WORKLOAD: &str = "q8_gemv_cls";
 
@@ -69,7 +67,7 @@ impl Checker {
     }
 
     fn generate(&self, folder: &Path, size: &str, seed: u32, flags: &[&str]) -> Result<()> {
-        let mut python = Command::new(LAVAPIPE.folder()?.join("bin/python"));
+        let mut python = Command::new(peers::python()?);
         python.arg(self.args.peer.join("make_cases.py")).arg(folder);
         output(python.args(["--size", size, "--seed", &seed.to_string()]).args(flags)).map(drop)
     }
@@ -77,7 +75,7 @@ impl Checker {
     fn check(&mut self, job: &Job, subgroup_size: u32) -> Result<()> {
         let flags = ["--subgroup-size".into(), subgroup_size.to_string()];
         for engine in &self.args.engines {
-            if engine == VULKAN && subgroup_size != DEVICE_SUBGROUP_SIZE {
+            if engine == VULKAN && subgroup_size != LAVAPIPE_SUBGROUP_SIZE {
                 continue;
             }
             let row = self.counts.entry(job.name.clone()).or_default();

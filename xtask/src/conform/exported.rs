@@ -13,12 +13,12 @@ use tempfile::TempDir;
 use super::Report;
 use crate::corpus::{Corpus, Sample};
 use crate::files::read_kernel;
-use crate::peers::LAVAPIPE;
+use crate::peers;
 use crate::runner::output;
 
 pub(super) fn check(report: &mut Report, _: &[Sample], corpus: &Corpus) -> Result<()> {
     let (folder, engine) = (TempDir::new()?, Interpreter::new(None)?);
-    let mut python = Command::new(LAVAPIPE.folder()?.join("bin/python"));
+    let mut python = Command::new(peers::python()?);
     python.arg(corpus.reference().join("../peer/make_cases.py")).arg(folder.path());
     output(python.args(["--size", "small", "--subgroup-size", "32"]))?;
     let mut cases = Vec::new();

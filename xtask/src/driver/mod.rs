@@ -9,7 +9,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
-use crate::peers::{LAVAPIPE, VALIDATION};
+use crate::peers::{self, LAVAPIPE, VALIDATION};
 use crate::runner::{Runner, build_driver, output};
 
 const LAYER: &str = "VK_LAYER_KHRONOS_validation";
@@ -34,14 +34,10 @@ pub fn run(args: Args) -> Result<()> {
     let (manifest, cases) = (folder.path().join("driver.json"), folder.path().join("cases"));
     fs::write(&manifest, output(Command::new(&spirula).args(["exec", "--manifest"]))?)?;
     let python = |script: &str| -> Result<_> {
-        let (prefix, others) = (LAVAPIPE.folder()?, std::env::var_os("PATH").unwrap_or_default());
-        let path = std::env::join_paths(
-            [prefix.join("bin")].into_iter().chain(std::env::split_paths(&others)),
-        )?;
-        let mut command = Command::new(prefix.join("bin/python"));
+        let (prefix, mut command) = (LAVAPIPE.folder()?, Command::new(peers::python()?));
         command
             .arg(args.peer.join(script))
-            .env("PATH", path)
+            .env("PATH", peers::path_from(&prefix.join("bin"))?)
             .env("PEER_PREFIX", prefix)
             .env("VK_DRIVER_FILES", &manifest);
         Ok(command)

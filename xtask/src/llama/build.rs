@@ -82,9 +82,7 @@ fn build(folder: &Path, glslc: &Path, target: &str) -> Result<PathBuf> {
         ("Vulkan_GLSLC_EXECUTABLE", glslc.into()),
     ];
     // The generator of the shaders is a project of its own, which looks for Ninja again.
-    let others = std::env::var_os("PATH").unwrap_or_default();
-    let path =
-        std::env::join_paths([tools.clone()].into_iter().chain(std::env::split_paths(&others)))?;
+    let path = peers::path_from(&tools)?;
     let cmake = || {
         let mut command = Command::new(tools.join("cmake"));
         command.env("PATH", &path);

@@ -8,7 +8,7 @@ mod pipelines;
 pub mod source;
 pub mod startup;
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,11 +17,10 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::index;
 use tempfile::TempDir;
-use wait4::Wait4;
 
 use self::source::Variant;
 use crate::corpus::tool;
-use crate::runner::{build_spirula, output};
+use crate::runner::{build_spirula, measure, output};
 
 const LEAST_SPEED_UP: f64 = 10.0;
 const MOST_MEGABYTES: f64 = 100.0;
@@ -99,14 +98,16 @@ pub fn run(args: Args) -> Result<()> {
 
 /// As in llama.cpp's build, anything on standard error is a failure.
 fn compile(compiler: &mut Command, variant: &Variant, folder: &Path) -> Result<Cost> {
-    let messages = folder.join("messages");
-    compiler.args(&variant.arguments).current_dir(folder).stderr(File::create(&messages)?);
-    let ended = compiler.spawn()?.wait4()?;
-    let messages = fs::read_to_string(messages)?;
-    ensure!(ended.status.success() && messages.is_empty(), "{}\n{messages}", ended.status);
+    let ended = measure(compiler.args(&variant.arguments).current_dir(folder))?;
+    ensure!(
+        ended.status.success() && ended.stderr.is_empty(),
+        "{}\n{}",
+        ended.status,
+        ended.stderr
+    );
     Ok(Cost {
-        seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
-        megabytes: ended.rusage.maxrss as f64 / 1e6,
+        seconds: ended.cpu_time.as_secs_f64(),
+        megabytes: ended.peak_bytes as f64 / 1e6,
         output_bytes: folder.join(module(variant)).metadata()?.len(),
     })
 }

@@ -26,7 +26,7 @@ use self::jobs::Runnable;
 use crate::conform::Report;
 use crate::corpus::{Corpus, Sample};
 use crate::files::read_kernel;
-use crate::peers::LAVAPIPE;
+use crate::peers;
 use crate::runner::{Runner, build_spirula, output};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
@@ -165,9 +165,8 @@ impl Tester {
     }
 
     fn workloads(&mut self) -> Result<()> {
-        let beside_lavapipe = || anyhow::Ok(LAVAPIPE.folder()?.join("bin/python"));
         let (folder, python) =
-            (TempDir::new()?, self.args.python.clone().map_or_else(beside_lavapipe, Ok)?);
+            (TempDir::new()?, self.args.python.clone().map_or_else(peers::python, Ok)?);
         let mut generate = Command::new(python);
         generate
             .arg("-B")

@@ -18,7 +18,8 @@ use spirula_jit::{Codegen, Generator, Jit, Target};
 use spirula_random::{Case, Difference, Recipe};
 use spirula_runtime::Engine;
 
-use crate::peers::{self, TOOLS};
+use crate::corpus::tool;
+use crate::peers;
 use crate::runner::output;
 
 /// A case hangs if it takes an engine this much CPU time, which does not depend on the machine's load.
@@ -228,7 +229,7 @@ fn validate(case: &Case) -> Result<()> {
     let mut binary = tempfile::NamedTempFile::new()?;
     binary
         .write_all(&spirula_spirv::Module::assemble("kernel.spvasm", &case.assembly)?.to_bytes())?;
-    let mut validator = Command::new(TOOLS.folder()?.join("bin/spirv-val"));
+    let mut validator = tool("spirv-val")?;
     validator.env_remove("LD_LIBRARY_PATH").args(["--target-env", "vulkan1.3"]);
     output(validator.arg(binary.path())).map(drop)
 }
