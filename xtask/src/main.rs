@@ -7,10 +7,7 @@ mod conform;
 mod corpus;
 mod driver;
 mod files;
-mod fuzz_glsl;
-mod fuzz_llvm;
-mod fuzz_modules;
-mod fuzz_readers;
+mod fuzz;
 mod llama;
 mod metal;
 mod models;
@@ -32,9 +29,9 @@ enum Task {
     Codegen(codegen::Args),
     Conform(conform::Args),
     Driver(driver::Args),
-    FuzzGlsl(fuzz_glsl::Args),
-    FuzzModules(fuzz_modules::Args),
-    FuzzReaders(fuzz_readers::Args),
+    FuzzGlsl(fuzz::glsl::Args),
+    FuzzModules(fuzz::modules::Args),
+    FuzzReaders(fuzz::readers::Args),
     Llama(llama::Args),
     Metal(metal::Args),
     Smollm(llama::model::Args),
@@ -60,9 +57,9 @@ fn main() -> anyhow::Result<()> {
         Task::Codegen(args) => codegen::run(args),
         Task::Conform(args) => conform::run(args),
         Task::Driver(args) => driver::run(args),
-        Task::FuzzGlsl(args) => fuzz_glsl::run(args),
-        Task::FuzzModules(args) => fuzz_modules::run(args),
-        Task::FuzzReaders(args) => fuzz_readers::run(args),
+        Task::FuzzGlsl(args) => fuzz::glsl::run(args),
+        Task::FuzzModules(args) => fuzz::modules::run(args),
+        Task::FuzzReaders(args) => fuzz::readers::run(args),
         Task::Llama(args) => llama::run(args),
         Task::Metal(args) => metal::run(args),
         Task::Smollm(args) => llama::model::run(args),

@@ -23,9 +23,9 @@ use spirula_random::{Mode, Recipe};
 use spirula_runtime::{Engine, Workers};
 use spirula_spirv::Module;
 
+use super::memory_kb;
 use crate::corpus::Corpus;
 use crate::files::{read, scratch};
-use crate::fuzz_readers::memory_kb;
 use crate::random::parse_seeds;
 
 /// For one stage of one case.

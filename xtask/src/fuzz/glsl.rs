@@ -14,9 +14,9 @@ use rand::{Rng, SeedableRng};
 use spirula_base::ErrorKind;
 use spirula_glsl::{Options, Target};
 
+use super::memory_kb;
 use crate::corpus::Corpus;
 use crate::files::{read, scratch};
-use crate::fuzz_readers::memory_kb;
 use crate::llama;
 
 /// Of CPU time, for one input.

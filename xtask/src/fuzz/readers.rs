@@ -3,7 +3,6 @@
 //! Whatever is accepted must also survive being written and read again.
 
 use std::fs;
-use std::path::Path;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -15,8 +14,9 @@ use spirula_info::Info;
 use spirula_job::Job;
 use spirula_spirv::{AssembleOptions, DisassembleOptions, Module, ValidateOptions};
 
+use super::{llvm, memory_kb};
 use crate::corpus::Corpus;
-use crate::files::{read, read_text, scratch};
+use crate::files::{read, scratch};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const MEMORY_GROWTH_KB: u64 = 512 * 1024;
@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<()> {
     let (answer, answers) = mpsc::channel();
     let exercise = match args.reader {
         Reader::Info => describe,
-        Reader::Llvm => crate::fuzz_llvm::exercise,
+        Reader::Llvm => llvm::exercise,
         _ => exercise,
     };
     let work = move || received.iter().try_for_each(|input| answer.send(exercise(&input)));
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<()> {
     let (start, mut tried, mut accepted) = (Instant::now(), 0u64, 0u64);
     while start.elapsed().as_secs() < args.seconds {
         let input = match args.reader == Reader::Llvm && random.random_ratio(3, 4) {
-            true => crate::fuzz_llvm::reworded(&seeds, &mut random),
+            true => llvm::reworded(&seeds, &mut random),
             false => damaged(&seeds, args.reader, &mut random)?,
         };
         tried += 1;
@@ -88,7 +88,7 @@ fn keep(input: &[u8], error: anyhow::Error) -> Result<bool> {
 
 fn seeds(args: &Args) -> Result<Vec<Vec<u8>>> {
     if args.reader == Reader::Llvm {
-        return crate::fuzz_llvm::seeds(&args.corpus);
+        return llvm::seeds(&args.corpus);
     }
     let mut seeds = Vec::new();
     for sample in args.corpus.samples()? {
@@ -194,15 +194,4 @@ fn listing(module: &Module) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     module.write_listing(&mut text)?;
     Ok(text)
-}
-
-/// A figure of this process from `/proc/self/status`.
-pub fn memory_kb(field: &str) -> Result<u64> {
-    let status = read_text(Path::new("/proc/self/status"))?;
-    let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
-    Ok(value
-        .and_then(|it| it.strip_suffix("kB"))
-        .with_context(|| format!("there is no {field}"))?
-        .trim()
-        .parse()?)
 }
