@@ -27,6 +27,7 @@ fn the_jit_agrees_with_the_interpreter() {
             }
         }
     }
+    assert!(!jits.is_empty(), "no kind of the JIT starts");
     let interpreter = Interpreter::new(THREADS).unwrap();
     for (seed, (name, jit)) in (0..60).zip(jits.iter().cycle()) {
         let difference = case(seed).compare(&interpreter, jit);

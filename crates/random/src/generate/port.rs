@@ -41,6 +41,13 @@ enum Route {
     Address(usize, Id),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RouteKind {
+    Address,
+    Array,
+    Binding,
+}
+
 #[derive(Clone, Copy)]
 pub struct Pointer {
     pub id: Id,
@@ -80,11 +87,16 @@ impl Generator<'_> {
         // GLSL450's memory model would want more decorations for an address that is aliased or shared.
         let is_private = !this.aliased && !matches!(role, Role::Table | Role::Exchange { .. });
         let kind = self.dice.weighted(&[
-            (when(self.plan.addresses && is_private && buffer < PUSHED_ADDRESSES, 2), 0),
-            (when(self.plan.descriptor_arrays && margin > 0, 3), 1),
-            (1, 2),
+            (
+                when(self.plan.addresses && is_private && buffer < PUSHED_ADDRESSES, 2),
+                RouteKind::Address,
+            ),
+            (when(self.plan.descriptor_arrays && margin > 0, 3), RouteKind::Array),
+            (1, RouteKind::Binding),
         ]);
-        let record = self.any_record().filter(|_| kind == 2 && !matches!(role, Role::Table));
+        let record = self
+            .any_record()
+            .filter(|_| kind == RouteKind::Binding && !matches!(role, Role::Table));
         let item: Operand =
             record.map_or(ty.into(), |width| self.writer.record(ty, width, true).into());
         let (class, opcode, operands) = match role {
@@ -94,9 +106,9 @@ impl Generator<'_> {
         let array = self.writer.strided(opcode, operands, Some(ty.bytes() * record.unwrap_or(1)));
         let block = self.writer.block(&[(0, array.into())]);
         let route = match kind {
-            0 => Route::Address(buffer, block),
-            1 => Route::Array(self.descriptor_array(area, buffer, block)),
-            _ => self.binding(area, buffer, class, block),
+            RouteKind::Address => Route::Address(buffer, block),
+            RouteKind::Array => Route::Array(self.descriptor_array(area, buffer, block)),
+            RouteKind::Binding => self.binding(area, buffer, class, block),
         };
         Port { area, ty, route, record }
     }

@@ -28,7 +28,7 @@ impl Generator<'_> {
         statement(self, budget);
     }
 
-    pub fn simple_statement(&mut self) {
+    fn simple_statement(&mut self) {
         let has = |wanted: fn(&Role) -> bool| self.areas.iter().any(|area| wanted(&area.role));
         let statement = self.dice.weighted::<fn(&mut Self)>(&[
             (5, Self::assign),

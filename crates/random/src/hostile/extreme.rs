@@ -114,7 +114,15 @@ fn array(class: &str) -> Parts {
         "%T = OpTypeArray %u32 %size  %ToT = OpTypePointer {class} %T  %ToPart = OpTypePointer {class} %u32
          %a = OpVariable %ToT {class}"
     );
-    let code = "%q = OpAccessChain %ToPart %a %x  OpStore %q %id  %r = OpAccessChain %ToPart %a %id  %y = OpLoad %u32 %r  OpStore %p %y";
+    let code = "%q = OpAccessChain %ToPart %a %x  OpStore %q %id
+        %r = OpAccessChain %ToPart %a %id  %y = OpLoad %u32 %r  OpStore %p %y";
+    Parts { declarations, ..body(code.into()) }
+}
+
+fn long_vector() -> Parts {
+    let declarations = "%T = OpTypeVectorIdEXT %u32 %size  %null = OpConstantNull %T".into();
+    let code = "%v = OpVectorInsertDynamic %T %null %id %x  %w = OpIMul %T %v %v
+        %y = OpVectorExtractDynamic %u32 %w %id  OpStore %p %y";
     Parts { declarations, ..body(code.into()) }
 }
 
@@ -136,6 +144,14 @@ fn loops(size: u32, bound: &str) -> Parts {
 fn branch(i: u32) -> String {
     format!(
         "%k{i} = OpINotEqual %bool %x %id  OpSelectionMerge %m{i} None  OpBranchConditional %k{i} %t{i} %m{i}  %t{i} = OpLabel"
+    )
+}
+
+fn early_return(i: u32) -> String {
+    format!(
+        "%l{i} = OpLoad %u32 %p  OpStore %p %id  %k{i} = OpIEqual %bool %l{i} %one
+         OpSelectionMerge %m{i} None  OpBranchConditional %k{i} %t{i} %m{i}
+         %t{i} = OpLabel  OpReturn  %m{i} = OpLabel"
     )
 }
 
@@ -167,16 +183,7 @@ pub const EXTREMES: [Extreme; 20] = [
             }))
         },
     },
-    Extreme {
-        name: "early returns",
-        parts: |size| {
-            body(steps(size, |i, _| {
-                format!(
-                    "%l{i} = OpLoad %u32 %p  OpStore %p %id  %k{i} = OpIEqual %bool %l{i} %one  OpSelectionMerge %m{i} None  OpBranchConditional %k{i} %t{i} %m{i}  %t{i} = OpLabel  OpReturn  %m{i} = OpLabel"
-                )
-            }))
-        },
-    },
+    Extreme { name: "early returns", parts: |size| body(steps(size, |i, _| early_return(i))) },
     Extreme {
         name: "barriers",
         parts: |size| {
@@ -230,15 +237,7 @@ pub const EXTREMES: [Extreme; 20] = [
         name: "an array as a value",
         parts: |_| variable("%T = OpTypeArray %u32 %size\n".into()),
     },
-    Extreme {
-        name: "a long vector",
-        parts: |_| {
-            Parts {
-        declarations: "%T = OpTypeVectorIdEXT %u32 %size  %null = OpConstantNull %T".into(),
-        ..body("%v = OpVectorInsertDynamic %T %null %id %x  %w = OpIMul %T %v %v  %y = OpVectorExtractDynamic %u32 %w %id  OpStore %p %y".into())
-    }
-        },
-    },
+    Extreme { name: "a long vector", parts: |_| long_vector() },
     Extreme { name: "a private array", parts: |_| array("Private") },
     Extreme { name: "a shared array", parts: |_| array("Workgroup") },
 ];
