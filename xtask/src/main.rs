@@ -8,6 +8,7 @@ mod corpus;
 mod driver;
 mod files;
 mod fuzz;
+mod limits;
 mod llama;
 mod metal;
 mod models;
@@ -32,6 +33,7 @@ enum Task {
     FuzzGlsl(fuzz::glsl::Args),
     FuzzModules(fuzz::modules::Args),
     FuzzReaders(fuzz::readers::Args),
+    Limits(limits::Args),
     Llama(llama::Args),
     Metal(metal::Args),
     Smollm(llama::model::Args),
@@ -60,6 +62,7 @@ fn main() -> anyhow::Result<()> {
         Task::FuzzGlsl(args) => fuzz::glsl::run(args),
         Task::FuzzModules(args) => fuzz::modules::run(args),
         Task::FuzzReaders(args) => fuzz::readers::run(args),
+        Task::Limits(args) => limits::run(args),
         Task::Llama(args) => llama::run(args),
         Task::Metal(args) => metal::run(args),
         Task::Smollm(args) => llama::model::run(args),
