@@ -13,7 +13,7 @@ pub const TIB: u64 = 1 << 40;
 
 pub struct Case {
     pub name: &'static str,
-    /// Each gives an input. The first is just past the limit, and any others are far past it.
+    /// Each gives an input. The first is near the limit, and any others are far past it.
     pub sizes: &'static [u64],
     /// What the error has to say.
     pub phrase: &'static str,

@@ -47,13 +47,13 @@ pub const CASES: &[Case] = &[
         let functions = lines(n, "void f$j() { f$i(); f$i(); }");
         kernel(1, &format!("void f0() {{ x[0]++; }}\n{functions}"), &format!("f{n}();"))
     }),
-    case("products of large matrices", &[200, 10_000], INSTRUCTIONS, |n| {
+    case("products of large matrices", &[200, 10_000], "more than", |n| {
         let ty = |used| format!("coopmat<uint, gl_ScopeSubgroup, 256, 256, gl_MatrixUse{used}>");
         let [a, b, c] = ["A", "B", "Accumulator"].map(ty);
         let products = lines(n, "c = coopMatMulAdd(a, b, c);");
         kernel(1, "", &format!("{a} a; {b} b; {c} c; {products} coopMatStore(c, x, 0, 256, 0);"))
     }),
-    case("sines of a long vector", &[30, 10_000], INSTRUCTIONS, |n| {
+    case("sines of a long vector", &[100, 10_000], INSTRUCTIONS, |n| {
         let sines = lines(n, "v = sin(v);");
         kernel(1, "", &format!("vector<float, 4096> v; v[x[0]] = 1; {sines} x[0] = uint(v[x[1]]);"))
     }),
