@@ -12,9 +12,6 @@ const SHORT_INTEGERS: &[Scalar] = {
     use Scalar::{Int, Uint};
     &[Int(32), Uint(32), Int(8), Int(16), Uint(8), Uint(16)]
 };
-const NARROW: &[Scalar] = SHORT_INTEGERS.split_at(2).1;
-const NARROW_SIGNED: &[Scalar] = NARROW.split_at(2).0;
-const NARROW_UNSIGNED: &[Scalar] = NARROW.split_at(2).1;
 
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[

@@ -21,6 +21,11 @@ const NOT_ARITHMETIC: &[Scalar] = &[
     Scalar::Float(FloatFormat::E5M2),
 ];
 
+const ADD_CARRY: Meaning = Code(|it, call| split(it, call, IAddCarry));
+const SUBTRACT_BORROW: Meaning = Code(|it, call| split(it, call, ISubBorrow));
+const UNSIGNED_PRODUCT: Meaning = Code(|it, call| wide_product(it, call, UMulExtended));
+const SIGNED_PRODUCT: Meaning = Code(|it, call| wide_product(it, call, SMulExtended));
+
 const fn each(op: Op) -> Meaning {
     Each(ByKind::all(op))
 }
@@ -63,7 +68,7 @@ pub const ROWS: &[Row] = &[
     row("ceil", FLOATS, UNARY, plain(Ceil)),
     row("fract", FLOATS, UNARY, plain(Fract)),
     row("mod", FLOATS, WITH_SCALAR, each(FMod)),
-    row("modf", FLOATS, "T[N], out T[N] -> T[N]", Code(|it, call| split(it, call, ModfStruct, call.result))),
+    row("modf", FLOATS, "T[N], out T[N] -> T[N]", Code(|it, call| split(it, call, ModfStruct))),
     row("min", NUMBERS, WITH_SCALAR, numbers(FMin, SMin, UMin)),
     row("max", NUMBERS, WITH_SCALAR, numbers(FMax, SMax, UMax)),
     row("clamp", NUMBERS, "T[N], T[N], T[N] -> T[N]; T[V], T, T -> T[V]", numbers(FClamp, SClamp, UClamp)),
@@ -75,12 +80,12 @@ pub const ROWS: &[Row] = &[
     row("isnan", FLOATS, "T[N] -> bool[N]", plain(IsNan)),
     row("isinf", FLOATS, "T[N] -> bool[N]", plain(IsInf)),
     row("fma", FLOATS, TERNARY, plain(Fma)),
-    row("frexp", FLOATS, "T[N], out int[N] -> T[N]", Code(frexp)),
-    row("frexp", &[Scalar::HALF], "T[N], out int16_t[N] -> T[N]", Code(frexp)),
+    row("frexp", FLOATS, "T[N], out int[N] -> T[N]", Code(|it, call| frexp(it, call, Scalar::INT))),
+    row("frexp", &[Scalar::HALF], "T[N], out int16_t[N] -> T[N]", Code(|it, call| frexp(it, call, Scalar::Int(16)))),
     row("ldexp", FLOATS, "T[N], int[N] -> T[N]", plain(Ldexp)),
-    row("min3", NUMBERS, TERNARY, Code(|it, call| of_three(it, call, [true, true]))).needs(ext::TRINARY),
-    row("max3", NUMBERS, TERNARY, Code(|it, call| of_three(it, call, [false, false]))).needs(ext::TRINARY),
-    row("mid3", NUMBERS, TERNARY, Code(median)).needs(ext::TRINARY),
+    row("min3", NUMBERS_FROM_16_BITS, TERNARY, Code(|it, call| of_three(it, call, [true, true]))).needs(ext::TRINARY),
+    row("max3", NUMBERS_FROM_16_BITS, TERNARY, Code(|it, call| of_three(it, call, [false, false]))).needs(ext::TRINARY),
+    row("mid3", NUMBERS_FROM_16_BITS, TERNARY, Code(median)).needs(ext::TRINARY),
 
     row("length", FLOATS, "T[N] -> T", plain(Length)),
     row("distance", FLOATS, "T[N], T[N] -> T", plain(Distance)),
@@ -108,10 +113,15 @@ pub const ROWS: &[Row] = &[
     row("all", &[], "bool[V] -> bool", plain(All)),
     row("not", &[], "bool[V] -> bool[V]", plain(LogicalNot)),
 
-    row("uaddCarry", UNSIGNED, "T[N], T[N], out T[N] -> T[N]", Code(|it, call| split(it, call, IAddCarry, call.result))),
-    row("usubBorrow", UNSIGNED, "T[N], T[N], out T[N] -> T[N]", Code(|it, call| split(it, call, ISubBorrow, call.result))),
-    row("umulExtended", UNSIGNED, "T[N], T[N], out T[N], out T[N]", Code(|it, call| wide_product(it, call, UMulExtended))),
-    row("imulExtended", SIGNED, "T[N], T[N], out T[N], out T[N]", Code(|it, call| wide_product(it, call, SMulExtended))),
+    row("uaddCarry", WIDE_UNSIGNED, "T[N], T[N], out T[N] -> T[N]", ADD_CARRY),
+    row("usubBorrow", WIDE_UNSIGNED, "T[N], T[N], out T[N] -> T[N]", SUBTRACT_BORROW),
+    row("umulExtended", WIDE_UNSIGNED, "T[N], T[N], out T[N], out T[N]", UNSIGNED_PRODUCT),
+    row("imulExtended", WIDE_SIGNED, "T[N], T[N], out T[N], out T[N]", SIGNED_PRODUCT),
+    // Only long vectors have narrow carries and products.
+    row("uaddCarry", NARROW_UNSIGNED, "T[L], T[L], out T[L] -> T[L]", ADD_CARRY),
+    row("usubBorrow", NARROW_UNSIGNED, "T[L], T[L], out T[L] -> T[L]", SUBTRACT_BORROW),
+    row("umulExtended", NARROW_UNSIGNED, "T[L], T[L], out T[L], out T[L]", UNSIGNED_PRODUCT),
+    row("imulExtended", NARROW_SIGNED, "T[L], T[L], out T[L], out T[L]", SIGNED_PRODUCT),
 
     row("dotEXT", INTEGERS, MIXED_DOT, Code(integer_dot)).needs(ext::INTEGER_DOT),
     row("dotAccSatEXT", INTEGERS, "unsigned[V], unsigned[V], any; signed[V], signed[V], any; \
@@ -133,15 +143,14 @@ fn select(checker: &mut Checker, call: &Call) -> Result<Typed> {
 }
 
 /// An operation with a second result, which goes to the last argument.
-fn split(checker: &mut Checker, call: &Call, op: Op, second: Type) -> Result<Typed> {
+fn split(checker: &mut Checker, call: &Call, op: Op) -> Result<Typed> {
     let last = call.arguments.len() - 1;
     let inputs: Vec<_> = (0..last).map(|at| call.value(at)).collect();
-    let [first, second] = checker.pair(op, [call.result, second], &inputs);
+    let [first, second] = checker.pair(op, [call.result; 2], &inputs);
     give(checker, call, last, second).map(|_| first)
 }
 
-fn frexp(checker: &mut Checker, call: &Call) -> Result<Typed> {
-    let exponent = call.ty(1).scalar().filter(|&it| it == Scalar::Int(16)).unwrap_or(Scalar::INT);
+fn frexp(checker: &mut Checker, call: &Call, exponent: Scalar) -> Result<Typed> {
     let [fraction, power] = checker.pair(
         FrexpStruct,
         [call.result, call.result.with_scalar(Scalar::INT)],

@@ -137,6 +137,28 @@ const UNSIGNED: &[Scalar] = run(7, 11);
 const INTEGERS: &[Scalar] = run(3, 11);
 const INTEGERS_AND_BOOL: &[Scalar] = run(3, 12);
 
+// A function that lacks a narrow type takes it as `int` or `float`, and gives that.
+const NARROW: &[Scalar] = &[Scalar::Int(8), Scalar::Int(16), Scalar::Uint(8), Scalar::Uint(16)];
+const NARROW_SIGNED: &[Scalar] = NARROW.split_at(2).0;
+const NARROW_UNSIGNED: &[Scalar] = NARROW.split_at(2).1;
+const WIDE_SIGNED: &[Scalar] = &[Scalar::INT, Scalar::Int(64)];
+const WIDE_UNSIGNED: &[Scalar] = &[Scalar::UINT, Scalar::Uint(64)];
+const NUMBERS_FROM_16_BITS: &[Scalar] = {
+    use Scalar::{Int, Uint};
+    &[
+        Scalar::DOUBLE,
+        Scalar::FLOAT,
+        Int(32),
+        Int(64),
+        Uint(32),
+        Uint(64),
+        Scalar::HALF,
+        Int(16),
+        Uint(16),
+    ]
+};
+const WIDE_NUMBERS: &[Scalar] = NUMBERS_FROM_16_BITS.split_at(6).0;
+
 fn rows() -> impl Iterator<Item = &'static Row> {
     let cooperative = [coop_matrix::ROWS, coop_vector::ROWS, tensor::ROWS];
     [math::ROWS, bits::ROWS, packing::ROWS, atomic::ROWS, subgroup::ROWS]

@@ -85,15 +85,15 @@ pub const ROWS: &[Row] = &[
     row("anyInvocationARB", &[], "bool -> bool", plain(SubgroupAnyKHR)).needs(ext::ARB_VOTE),
     row("allInvocationsARB", &[], "bool -> bool", plain(SubgroupAllKHR)).needs(ext::ARB_VOTE),
     row("allInvocationsEqualARB", &[], "bool -> bool", plain(SubgroupAllEqualKHR)).needs(ext::ARB_VOTE),
-    row("readInvocationARB", NUMBERS, FROM_LANE, plain(SubgroupReadInvocationKHR)).needs(ext::ARB_BALLOT),
-    row("readFirstInvocationARB", NUMBERS, SAME, plain(SubgroupFirstInvocationKHR)).needs(ext::ARB_BALLOT),
+    row("readInvocationARB", WIDE_NUMBERS, FROM_LANE, plain(SubgroupReadInvocationKHR)).needs(ext::ARB_BALLOT),
+    row("readFirstInvocationARB", WIDE_NUMBERS, SAME, plain(SubgroupFirstInvocationKHR)).needs(ext::ARB_BALLOT),
     coded("ballotARB", "bool", ext::ARB_BALLOT, |checker, call| {
         let ballot = checker.op(SubgroupBallotKHR, Type::vector(Scalar::UINT, 4), &call.values(0));
         Ok(low_64_bits(checker, ballot))
     }),
-    row("swizzleInvocationsAMD", NUMBERS, "T[N], const uvec4 -> T[N]", Meaning::Code(|it, call| amd(it, call, 1))).needs(ext::AMD_BALLOT),
-    row("swizzleInvocationsMaskedAMD", NUMBERS, "T[N], const uvec3 -> T[N]", Meaning::Code(|it, call| amd(it, call, 2))).needs(ext::AMD_BALLOT),
-    row("writeInvocationAMD", NUMBERS, "T[N], T[N], uint -> T[N]", Meaning::Code(|it, call| amd(it, call, 3))).needs(ext::AMD_BALLOT),
+    row("swizzleInvocationsAMD", WIDE_NUMBERS, "T[N], const uvec4 -> T[N]", Meaning::Code(|it, call| amd(it, call, 1))).needs(ext::AMD_BALLOT),
+    row("swizzleInvocationsMaskedAMD", WIDE_NUMBERS, "T[N], const uvec3 -> T[N]", Meaning::Code(|it, call| amd(it, call, 2))).needs(ext::AMD_BALLOT),
+    row("writeInvocationAMD", WIDE_NUMBERS, "T[N], T[N], uint -> T[N]", Meaning::Code(|it, call| amd(it, call, 3))).needs(ext::AMD_BALLOT),
     coded("mbcntAMD", "uint64_t -> uint", ext::AMD_BALLOT, |it, call| amd(it, call, 4)),
 ];
 
@@ -153,7 +153,9 @@ const COMBINERS: &[(&str, &[Scalar], ByKind)] = &[
 /// The row of a reduction or a scan, such as `subgroupInclusiveAdd`.
 pub fn combining(name: &str) -> Option<Row> {
     if amd_combining(name).is_some() {
-        return Some(row("", NUMBERS, SAME, Meaning::Code(combine_amd)).needs(ext::AMD_BALLOT));
+        return Some(
+            row("", NUMBERS_FROM_16_BITS, SAME, Meaning::Code(combine_amd)).needs(ext::AMD_BALLOT),
+        );
     }
     let rest = name.strip_prefix("subgroup")?;
     SCANS.iter().find_map(|&(prefix, suffix, group, signatures, extensions)| {

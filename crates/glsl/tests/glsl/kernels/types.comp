@@ -6,6 +6,8 @@
 #extension GL_EXT_float_mxint8 : require
 #extension GL_EXT_float_ue8m0 : require
 #extension GL_EXT_long_vector : require
+#extension GL_AMD_shader_trinary_minmax : require
+#extension GL_ARB_shader_ballot : require
 #include "check.glsl"
 
 int which(int x) { return 1; }
@@ -25,6 +27,15 @@ void main() {
     CHECK(bitCount(minus_one) == 8 && findMSB(most) == 7 && findMSB(minus_one) == -1 && bitfieldReverse(uint8_t(hide(3))) == 0xC0);
     CHECK(bitfieldExtract(uint16_t(hide(0xC)), 2, 2) == -1 && bitfieldExtract(u8vec2(hide(2)), 0, 2) == ivec2(-2) && bitfieldExtract(minus_one, 20, 4) == -1);
     CHECK(bitfieldInsert(uint8_t(hide(1)), uint8_t(3), 8, 2) == 0x301);
+    uint carry, high, low;
+    CHECK(uaddCarry(most, most, carry) == 510u && carry == 0u && usubBorrow(uint16_t(0), uint16_t(most), carry) == 0xFFFFFF01u && carry == 1u);
+    umulExtended(most, most, high, low);
+    int signed_high, signed_low;
+    imulExtended(int16_t(hide(-300)), 300s, signed_high, signed_low);
+    CHECK(high == 0u && low == 65025u && signed_high == -1 && signed_low == -90000);
+    CHECK(max3(most, most, most) + most == 510 && readFirstInvocationARB(most) + most == 510);
+    uint16_t power;
+    CHECK(frexp(float16_t(hide(12.0)), power) == 0.75 && power == 4);
     u64vec4 wide = u64vec4(0, 1ul << 40, 0x8000000000000006ul, 12) * hide(1u);
     CHECK(bitCount(wide) == i64vec4(0, 1, 3, 2) && findLSB(wide) == i64vec4(-1, 40, 1, 2) && findMSB(wide) == i64vec4(-1, 40, 63, 3));
     CHECK(findMSB(-i64vec4(wide)) == i64vec4(-1, 39, 62, 3) && findMSB(int64_t(minus_one)) == -1 && bitCount(int64_t(minus_one)) == 64);
@@ -45,5 +56,7 @@ void main() {
     six = max(six * 2.0, 5.0) + vector<int, 6>(1);
     vector<uint16_t, 5> fields = bitfieldExtract(vector<uint16_t, 5>(hide(0xC)), 2, 2);
     CHECK(fields[4] == 3 && bitfieldInsert(fields, fields, 4, 2)[0] == 0x33);
+    vector<uint16_t, 5> carries;
+    CHECK(uaddCarry(fields, vector<uint16_t, 5>(65535), carries)[4] == 2 && carries[4] == 1);
     CHECK(six.length() == 6 && six[0] == 6.0 && six[hide(5)] == 13.0 && dot(six, vector<float, 6>(1)) == 52.0);
 }
