@@ -7,11 +7,13 @@
 mod error;
 mod float;
 mod index;
+mod place;
 mod source;
 mod suggest;
 
-pub use error::{Error, ErrorKind, Place, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use float::{Encoding, FloatFormat};
 pub use index::{Index, IndexVec};
+pub use place::Place;
 pub use source::{Location, Source, SourceId, SourceKind, Sources};
 pub use suggest::unknown;
