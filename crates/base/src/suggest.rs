@@ -1,4 +1,4 @@
-//! The error for a name that is probably misspelt.
+//! Suggestions for a name that is probably misspelt.
 
 use std::fmt::Display;
 
@@ -21,5 +21,26 @@ pub fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item: Display>) 
         Some(nearest) => error
             .with_note(format!("the choices are {}", known.join(", ")))
             .with_help(format!("the nearest is `{nearest}`")),
+    }
+}
+
+impl Error {
+    /// Suggests the candidate that is a slip of the fingers away from `name`, if one is. Among the
+    /// hundreds of names of a language, the nearest may be no help at all.
+    pub fn suggesting<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        /// Comparing two names takes the product of their lengths.
+        const LONGEST: usize = 100;
+        if name.len() > LONGEST {
+            return self;
+        }
+        let (lower, most_edits) = (name.to_lowercase(), (name.len() / 3).min(3));
+        let may_be_near = |it: &&str| *it != name && it.len().abs_diff(name.len()) <= most_edits;
+        let with_edits = |it: &'a str| (strsim::osa_distance(&lower, &it.to_lowercase()), it);
+        match candidates.into_iter().filter(may_be_near).map(with_edits).min() {
+            Some((edits, nearest)) if edits <= most_edits => {
+                self.with_help(format!("did you mean `{nearest}`?"))
+            }
+            _ => self,
+        }
     }
 }

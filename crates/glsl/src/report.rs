@@ -34,14 +34,3 @@ impl Report {
         errors.next().map_or(Ok(()), |first| Err(first.followed_by(errors)))
     }
 }
-
-/// Suggests the candidate that is nearest to a name, if one is near.
-pub fn suggest<'a>(error: Error, name: &str, candidates: impl Iterator<Item = &'a str>) -> Error {
-    let (lower, most) = (name.to_lowercase(), (name.len() / 3).min(3));
-    let near = candidates.filter(|it| *it != name && it.len().abs_diff(name.len()) <= most);
-    let distances = near.map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it));
-    match distances.min().filter(|&(distance, _)| distance <= most) {
-        Some((_, nearest)) => error.with_help(format!("did you mean `{nearest}`?")),
-        None => error,
-    }
-}

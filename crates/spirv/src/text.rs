@@ -91,14 +91,8 @@ pub(crate) fn quoted(token: &[u8]) -> String {
 /// The error for a `name` that `table` lacks. The text leaves `omitted` off each of its names.
 pub(crate) fn unknown_name(table: &Table, name: &[u8], omitted: &str) -> Error {
     let error = Error::invalid(format!("unknown {} {}", table.name, quoted(name)));
-    let name = String::from_utf8_lossy(&name[..name.len().min(80)]);
     let known = table.names().filter_map(|(known, _)| known.strip_prefix(omitted));
-    match known.map(|known| (strsim::osa_distance(&name, known), known)).min() {
-        Some((distance, known)) if distance <= name.len() / 3 => {
-            error.with_help(format!("did you mean `{known}`?"))
-        }
-        _ => error,
-    }
+    error.suggesting(&String::from_utf8_lossy(name), known)
 }
 
 #[inline]

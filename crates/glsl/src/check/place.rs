@@ -9,7 +9,6 @@ use super::lower::{Layout, round_up};
 use super::resolve::Field;
 use super::{Checker, Flags, Operand, Typed};
 use crate::extension as ext;
-use crate::report::suggest;
 use crate::syntax::{Flag, Name};
 use crate::types::{RecordId, Scalar, Type};
 use crate::unit::Span;
@@ -242,11 +241,9 @@ impl Checker<'_> {
         let Some(&index) = self.records[id].by_name.get(&name.symbol) else {
             let error =
                 self.unit.error(name.span, format!("{} has no member `{text}`", self.describe(ty)));
-            return Err(suggest(
-                error,
-                text,
-                self.records[id].fields.iter().map(|it| self.text(it.name)),
-            ));
+            return Err(
+                error.suggesting(text, self.records[id].fields.iter().map(|it| self.text(it.name)))
+            );
         };
         let whole = match (base, self.records[id].block) {
             (Operand::Place(place), _) if ty == Type::Record(id) => place,

@@ -8,7 +8,6 @@ use super::Checker;
 use super::intrinsics::SpirvInstruction;
 use super::lower::Packing;
 use crate::extension as ext;
-use crate::report::suggest;
 use crate::syntax::{Expr, Flag, Name, Qualifier, QualifierKind, Storage};
 use crate::unit::Span;
 
@@ -220,7 +219,7 @@ impl Checker<'_> {
                     unit.unsupported(name.span, "derivatives are")
                 }
                 _ if is_image_format(text) => unit.unsupported(name.span, "images are"),
-                _ => suggest(error, text, LAYOUTS.iter().map(|it| it.0)),
+                _ => error.suggesting(text, LAYOUTS.iter().map(|it| it.0)),
             });
         };
         if !places.contains(&on) {

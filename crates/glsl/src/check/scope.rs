@@ -4,7 +4,6 @@ use spirula_base::{Error, Index, Result};
 use spirula_ir::FunctionId;
 
 use super::{Checker, Operand};
-use crate::report::suggest;
 use crate::syntax::{Name, keyword_extensions};
 use crate::token::Symbol;
 use crate::types::Type;
@@ -129,6 +128,6 @@ impl<'a> Checker<'a> {
         }
         let own = self.scopes.declared.iter().map(|&symbol| &unit.symbols[symbol]);
         let error = unit.error(name.span, format!("there is no {kind} called `{text}`"));
-        suggest(error, text, own.chain(builtins::names(kind)))
+        error.suggesting(text, own.chain(builtins::names(kind)))
     }
 }

@@ -6,7 +6,6 @@ use spirula_base::{Error, Result};
 
 use super::{Open, Preprocessor};
 use crate::extension::{self, Extensions};
-use crate::report::suggest;
 use crate::source::Site;
 use crate::token::{Kind, Mark, Symbol, Token};
 use crate::{Include, limits};
@@ -64,7 +63,7 @@ impl Preprocessor<'_> {
             None if token.kind == Kind::End => Ok(()),
             None => {
                 let error = self.error(site, format!("`#{name}` is not a directive"));
-                Err(suggest(error, name, DIRECTIVES.into_iter()))
+                Err(error.suggesting(name, DIRECTIVES))
             }
         };
         match outcome {
@@ -163,7 +162,7 @@ impl Preprocessor<'_> {
             (_, None, "require" | "enable" | "warn" | "disable") => {
                 // Build scripts probe a compiler by looking for these very words.
                 let error = Error::unsupported(format!("extension not supported: {name}"));
-                let error = suggest(error, name, extension::all_names());
+                let error = error.suggesting(name, extension::all_names());
                 if behavior == "require" {
                     return Err(self.blame(error, token.site));
                 }
