@@ -101,21 +101,31 @@ impl FloatFormat {
         }
     }
 
-    /// For a format of up to 16 bits with a sign, an exponent and a mantissa.
+    /// For a format with a sign, an exponent and a mantissa: all but UE8M0 and MXINT8.
+    pub fn exponent_bits(self) -> u32 {
+        match (self.encoding, self.bits) {
+            (Encoding::Ieee, 64) => 11,
+            (Encoding::Ieee, 32) | (Encoding::Bfloat16, _) => 8,
+            (Encoding::Ieee | Encoding::E5M2, _) => 5,
+            (Encoding::E4M3, _) => 4,
+            (Encoding::E3M2, _) => 3,
+            (Encoding::E2M3 | Encoding::E2M1, _) => 2,
+            (Encoding::UE8M0 | Encoding::MxInt8, _) => unreachable!("{self} has no such fields"),
+        }
+    }
+
+    /// For the same formats as [`Self::exponent_bits`].
     pub fn mantissa_bits(self) -> u32 {
-        self.fields().mantissa
+        u32::from(self.bits) - 1 - self.exponent_bits()
     }
 
     fn fields(self) -> Fields {
-        let (exponent, specials) = match self.encoding {
-            Encoding::Ieee | Encoding::E5M2 => (5, Specials::Ieee),
-            Encoding::Bfloat16 => (8, Specials::Ieee),
-            Encoding::E4M3 => (4, Specials::OneNan),
-            Encoding::E3M2 => (3, Specials::None),
-            Encoding::E2M3 | Encoding::E2M1 => (2, Specials::None),
-            Encoding::UE8M0 | Encoding::MxInt8 => unreachable!("{self} has no such fields"),
+        let specials = match self.encoding {
+            Encoding::Ieee | Encoding::Bfloat16 | Encoding::E5M2 => Specials::Ieee,
+            Encoding::E4M3 => Specials::OneNan,
+            _ => Specials::None,
         };
-        Fields { exponent, mantissa: u32::from(self.bits) - 1 - exponent, specials }
+        Fields { exponent: self.exponent_bits(), mantissa: self.mantissa_bits(), specials }
     }
 }
 

@@ -158,13 +158,6 @@ impl Module {
         self.spellings.insert(id, start..self.spelled.len() as u32);
     }
 
-    /// An id that no instruction uses yet.
-    pub fn fresh_id(&mut self) -> Id {
-        let id = self.header.bound.max(1);
-        self.header.bound = id.saturating_add(1);
-        id
-    }
-
     /// Appends an instruction, and raises the bound above its ids. `words` are all but its first
     /// word: the result type and id where it has them, then the operands.
     ///

@@ -85,6 +85,16 @@ pub struct Number<'a> {
 impl Number<'_> {
     /// The low 64 bits, as they are stored.
     pub fn bits(self) -> u64 {
-        self.words.iter().take(2).rfold(0, |high, &word| high << 32 | u64::from(word))
+        low_bits(self.words)
     }
+}
+
+/// The low 64 bits of a literal with these words.
+pub(crate) fn low_bits(words: &[u32]) -> u64 {
+    words.iter().take(2).rfold(0, |high, &word| high << 32 | u64::from(word))
+}
+
+/// The low `width` bits as a signed integer. The width is from 1 to 64.
+pub(crate) fn sign_extended(bits: u64, width: u32) -> i64 {
+    (bits << (64 - width)) as i64 >> (64 - width)
 }

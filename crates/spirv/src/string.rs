@@ -19,7 +19,7 @@ impl<'a> LiteralString<'a> {
     }
 
     /// Whether only zeros follow the text, as the specification asks.
-    pub fn is_padded_with_zeros(self) -> bool {
+    pub(crate) fn is_padded_with_zeros(self) -> bool {
         let last = self.0.last().map_or([0; 4], |word| word.to_le_bytes());
         last.iter().skip_while(|&&byte| byte != 0).all(|&byte| byte == 0)
     }

@@ -27,9 +27,7 @@ impl<'a> Text<'a> {
         if bytes.trim_ascii_start().is_empty() {
             return Err(Error::invalid("the file is empty").at(Place::file(name)));
         }
-        // The strict check is several times faster than the lossy one.
-        let lossy = |_| String::from_utf8_lossy(&bytes).into();
-        let text = Some(str::from_utf8(&bytes).map_or_else(lossy, Into::into));
+        let text = Some(UTF_8.decode_without_bom_handling(&bytes).0.into());
         Ok(Self {
             bytes,
             source: Source { name: name.to_owned(), kind: SourceKind::Assembly, text },

@@ -3,7 +3,7 @@
 //! Hexadecimal is exact. It spells infinities and NaNs as if the top exponent were an ordinary one,
 //! so `0x1p+128` is a 32-bit infinity and a NaN keeps its payload.
 
-use spirula_base::{Encoding, FloatFormat};
+use spirula_base::FloatFormat;
 
 use super::literal::split_sign;
 
@@ -16,15 +16,7 @@ struct Layout {
 
 impl Layout {
     fn of(format: FloatFormat) -> Self {
-        let exponent = match (format.encoding, format.bits) {
-            (Encoding::Ieee, 64) => 11,
-            (Encoding::Ieee, 32) | (Encoding::Bfloat16, _) => 8,
-            (Encoding::Ieee | Encoding::E5M2, _) => 5,
-            (Encoding::E4M3, _) => 4,
-            (Encoding::E3M2, _) => 3,
-            _ => 2,
-        };
-        Self { exponent, mantissa: u32::from(format.bits) - 1 - exponent }
+        Self { exponent: format.exponent_bits(), mantissa: format.mantissa_bits() }
     }
 
     fn bias(self) -> i64 {

@@ -1,6 +1,7 @@
 //! The text of numbers and strings, in both directions.
 
 use super::float;
+use crate::number::sign_extended;
 use crate::text::write_integer;
 use crate::{LiteralString, Number, NumberType};
 
@@ -8,7 +9,9 @@ use crate::{LiteralString, Number, NumberType};
 pub(super) fn parse_number(text: &[u8], ty: NumberType) -> Option<u64> {
     let text = str::from_utf8(text).ok()?;
     match ty {
-        NumberType::Integer { bits: bits @ ..=64, signed } => parse_integer(text, bits, signed),
+        NumberType::Integer { bits: bits @ ..=64, signed } => {
+            parse_integer(text, bits.into(), signed)
+        }
         NumberType::Integer { .. } => None,
         NumberType::Float(format) => float::parse(text, format),
     }
@@ -19,7 +22,7 @@ pub(super) fn parse_word(text: &[u8]) -> Option<u32> {
 }
 
 /// Reads C's decimal, octal and hexadecimal. The last may give the bits of a negative number.
-fn parse_integer(text: &str, bits: u16, signed: bool) -> Option<u64> {
+fn parse_integer(text: &str, bits: u32, signed: bool) -> Option<u64> {
     let (negative, digits) = split_sign(text);
     let (radix, digits) = match digits.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &digits[2..]),
@@ -34,7 +37,7 @@ fn parse_integer(text: &str, bits: u16, signed: bool) -> Option<u64> {
         _ => u64::MAX >> (64 - bits),
     };
     let value = if negative { magnitude.wrapping_neg() } else { magnitude };
-    (magnitude <= largest).then(|| if signed { sign_extend(value, bits) as u64 } else { value })
+    (magnitude <= largest).then(|| if signed { sign_extended(value, bits) as u64 } else { value })
 }
 
 /// Whether `text` starts with a minus, and what follows its sign.
@@ -42,18 +45,14 @@ pub(super) fn split_sign(text: &str) -> (bool, &str) {
     (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
 }
 
-fn sign_extend(value: u64, bits: u16) -> i64 {
-    ((value << (64 - bits)) as i64) >> (64 - bits)
-}
-
 /// Whether `number` fits in 64 bits, and the bits above its width are as the specification asks.
 pub(super) fn has_text(number: Number<'_>) -> bool {
     let (bits, width) = (number.bits(), number.ty.bits());
     match number.ty {
         _ if width > 64 => false,
-        NumberType::Integer { bits: width, signed: true } => {
-            let stored = 32 * number.words.len() as u16;
-            sign_extend(bits, width) == sign_extend(bits, stored)
+        NumberType::Integer { signed: true, .. } => {
+            let stored = 32 * number.words.len() as u32;
+            sign_extended(bits, width) == sign_extended(bits, stored)
         }
         _ => bits.checked_shr(width).unwrap_or(0) == 0,
     }
@@ -62,7 +61,7 @@ pub(super) fn has_text(number: Number<'_>) -> bool {
 pub(super) fn write_number(out: &mut Vec<u8>, number: Number<'_>) {
     match number.ty {
         NumberType::Integer { bits: bits @ ..=64, signed: true } => {
-            write_integer(out, sign_extend(number.bits(), bits));
+            write_integer(out, sign_extended(number.bits(), bits.into()));
         }
         NumberType::Integer { .. } => write_integer(out, number.bits()),
         NumberType::Float(format) => out.extend(float::print(number.bits(), format).bytes()),

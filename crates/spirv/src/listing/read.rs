@@ -194,8 +194,10 @@ impl Reader<'_> {
             None => return Ok(None),
         };
         // Bits come in rising order, which tells where one mask ends and a second begins.
-        let below = |value: u32| move |&bit: &u32| table.is_mask && value != 0 && bit > value;
-        while let Some(bit) = self.scanner.attempt(|ahead| ahead.name(table).filter(below(value))) {
+        let is_next_bit = |value: u32| move |&bit: &u32| table.is_mask && value != 0 && bit > value;
+        while let Some(bit) =
+            self.scanner.attempt(|ahead| ahead.name(table).filter(is_next_bit(value)))
+        {
             value |= bit;
         }
         self.words.push(value);

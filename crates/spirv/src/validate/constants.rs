@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::decorations::Decorations;
+use crate::number::{low_bits, sign_extended};
 use crate::{Decoration, Id, Instruction, Module, Opcode};
 
 /// A scalar, or a short vector. Bits above the width are zero.
@@ -34,7 +35,7 @@ impl<'a> Constants<'a> {
             let lanes = match instruction.opcode() {
                 Opcode::SpecConstantTrue => Some(smallvec![chosen().unwrap_or(1)]),
                 Opcode::SpecConstantFalse => Some(smallvec![chosen().unwrap_or(0)]),
-                Opcode::SpecConstant => Some(smallvec![chosen().unwrap_or(literal(words))]),
+                Opcode::SpecConstant => Some(smallvec![chosen().unwrap_or(low_bits(words))]),
                 Opcode::SpecConstantOp => constants.operation(Opcode(words[0] as u16), &words[1..]),
                 _ => None,
             };
@@ -50,7 +51,7 @@ impl<'a> Constants<'a> {
         let definition = self.module.definition(id)?;
         match definition.opcode() {
             Opcode::Constant => {
-                Some(literal(definition.operand_words()) & u64::MAX >> (64 - self.width(id)))
+                Some(low_bits(definition.operand_words()) & u64::MAX >> (64 - self.width(id)))
             }
             Opcode::ConstantTrue => Some(1),
             Opcode::ConstantFalse | Opcode::ConstantNull => Some(0),
@@ -149,14 +150,6 @@ impl<'a> Constants<'a> {
             _ => None,
         }
     }
-}
-
-fn literal(words: &[u32]) -> u64 {
-    words.iter().take(2).rfold(0, |high, &word| high << 32 | u64::from(word))
-}
-
-fn sign_extended(bits: u64, width: u32) -> i64 {
-    (bits << (64 - width)) as i64 >> (64 - width)
 }
 
 /// `None` where the result is undefined, or is no integer.
