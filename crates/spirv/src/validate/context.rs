@@ -11,6 +11,9 @@ use super::{Check, Fault, Outline, ValidateOptions, Validation, too_tangled};
 use crate::{AddressingModel, Capability, Id, Instruction, Module, Version};
 
 const MOST_WARNINGS: usize = 10;
+/// The steps that [`Context::spend`] allows any module, and how many more for each of its words.
+const BASE_STEPS: usize = 20_000_000;
+const STEPS_PER_WORD: usize = 16;
 
 pub(super) struct Context<'a> {
     pub module: &'a Module,
@@ -45,7 +48,7 @@ impl<'a> Context<'a> {
             is_specialized: specialization.is_some(),
             warnings: RefCell::default(),
             unchecked: RefCell::default(),
-            budget: Cell::new(20_000_000 + 16 * module.words.len()),
+            budget: Cell::new(BASE_STEPS + STEPS_PER_WORD * module.words.len()),
             module,
             options,
             outline,
@@ -79,6 +82,13 @@ impl<'a> Context<'a> {
     pub fn is_logical(&self) -> bool {
         is!(self.outline.addressing, AddressingModel: Logical)
             || self.outline.addressing == AddressingModel::PhysicalStorageBuffer64
+    }
+
+    /// Whether the rules on where logical pointers may go apply.
+    pub fn restricts_pointers(&self) -> bool {
+        let is_relaxed =
+            self.options.relax_logical_pointer || self.options.before_hlsl_legalization;
+        self.is_logical() && !is_relaxed
     }
 
     /// The type of a value. Anything else has [`Ty::exists`] false.

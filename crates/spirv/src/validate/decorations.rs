@@ -98,6 +98,11 @@ impl<'a> Decorations<'a> {
         self.find(target, None, decoration).is_some()
     }
 
+    /// Whether a type is a `Block` or a `BufferBlock`.
+    pub fn is_any_block(&self, ty: Id) -> bool {
+        self.has(ty, Decoration::Block) || self.has(ty, Decoration::BufferBlock)
+    }
+
     /// The first parameter of a decoration.
     pub fn value(&self, target: Id, member: Option<u32>, decoration: Decoration) -> Option<u32> {
         self.find(target, member, decoration)?.parameters.first().copied()

@@ -268,7 +268,7 @@ impl Sweep<'_> {
 
     /// The extent of a member, once its strides are found right.
     fn measure(&self, parent: Ty<'_>, index: u32) -> Check<Extent> {
-        let (member, decorations) = (parent.part(index as usize), &self.cx.decorations);
+        let member = parent.part(index as usize);
         let (nest, leaf) = (self.nest(member), member.innermost());
         ensure!(
             !nest.lacks_stride,
@@ -279,33 +279,7 @@ impl Sweep<'_> {
             Opcode::TypeStruct => {
                 self.extents.get(&leaf.id).copied().unwrap_or(Extent { size: 0, alignment: 1 })
             }
-            Opcode::TypeMatrix => {
-                let has =
-                    |decoration| decorations.find(parent.id, Some(index), decoration).is_some();
-                let stride = decorations.value(parent.id, Some(index), Decoration::MatrixStride);
-                let stride = stride.filter(|&it| {
-                    it > 0 && (has(Decoration::RowMajor) || has(Decoration::ColMajor))
-                });
-                let stride = u64::from(stride.ok_or_else(|| fault!("the matrix in member {index} needs a MatrixStride, and RowMajor or ColMajor"))?);
-                let (rows, columns) = (leaf.part(0).count.unwrap_or(1), leaf.count.unwrap_or(1));
-                let (lines, length) =
-                    if has(Decoration::RowMajor) { (rows, columns) } else { (columns, rows) };
-                let line = self.vector(leaf, length);
-                let alignment = line.alignment.max(self.least_aggregate());
-                if is_checked && (stride % alignment != 0 || stride < line.size) {
-                    let least = line.size;
-                    let fault = fault!(
-                        "the matrix stride {stride} must be a multiple of {alignment}, and at least {least}"
-                    );
-                    return Err(self.explain(fault, parent, index, Decoration::MatrixStride));
-                }
-                let size = if has(Decoration::RowMajor) {
-                    (lines - 1) * stride + line.size
-                } else {
-                    lines * stride
-                };
-                Extent { size, alignment }
-            }
+            Opcode::TypeMatrix => self.matrix(parent, index, leaf)?,
             _ if leaf.is_pointer() => Extent { size: 8, alignment: 8 },
             _ => self.vector(leaf, leaf.count.unwrap_or(1)),
         };
@@ -327,6 +301,31 @@ impl Sweep<'_> {
             }
         };
         Err(self.explain(fault, parent, index, Decoration::ArrayStride))
+    }
+
+    /// The extent of a matrix in a member, whose decorations say how it lies.
+    fn matrix(&self, parent: Ty<'_>, index: u32, matrix: Ty<'_>) -> Check<Extent> {
+        let decorations = &self.cx.decorations;
+        let has = |decoration| decorations.find(parent.id, Some(index), decoration).is_some();
+        let is_row_major = has(Decoration::RowMajor);
+        let has_order = is_row_major || has(Decoration::ColMajor);
+        let stride = decorations.value(parent.id, Some(index), Decoration::MatrixStride);
+        let stride = u64::from(stride.unwrap_or(0));
+        ensure!(
+            stride > 0 && has_order,
+            "the matrix in member {index} needs a MatrixStride, and RowMajor or ColMajor"
+        );
+        let (rows, columns) = (matrix.part(0).count.unwrap_or(1), matrix.count.unwrap_or(1));
+        let line = self.vector(matrix, if is_row_major { columns } else { rows });
+        let (least, alignment) = (line.size, line.alignment.max(self.least_aggregate()));
+        if self.rules != Rules::Presence && (stride % alignment != 0 || stride < least) {
+            let fault = fault!(
+                "the matrix stride {stride} must be a multiple of {alignment}, and at least {least}"
+            );
+            return Err(self.explain(fault, parent, index, Decoration::MatrixStride));
+        }
+        let size = if is_row_major { (rows - 1) * stride + line.size } else { columns * stride };
+        Ok(Extent { size, alignment })
     }
 
     fn vector(&self, ty: Ty<'_>, count: u64) -> Extent {

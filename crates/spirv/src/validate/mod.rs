@@ -42,6 +42,7 @@ macro_rules! is {
 mod availability;
 mod constants;
 mod context;
+mod debug_source;
 mod decorations;
 mod dominators;
 mod entry_points;

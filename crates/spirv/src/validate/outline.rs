@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::finding::debug_info;
+use super::debug_source::debug_info;
 use super::{At, Check, ValidateOptions};
 use crate::grammar::Class;
 use crate::grammar::extended::nonsemantic_shader_debuginfo::NonsemanticShaderDebuginfo as Debug;

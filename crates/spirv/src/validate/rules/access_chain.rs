@@ -70,9 +70,7 @@ fn element(
 ) -> Check {
     let cx = op.cx;
     element.must_be(INT)?;
-    let is_block = [Decoration::Block, Decoration::BufferBlock]
-        .iter()
-        .any(|&it| cx.decorations.has(ty.id, it));
+    let is_block = cx.decorations.is_any_block(ty.id);
     let is_zero = element.constant().is_none_or(|it| it == 0);
     element.must(!is_block || is_zero, "be 0 where the base points to a block")?;
     let is_laid_out = is!(class, StorageClass: Uniform | StorageBuffer | PhysicalStorageBuffer | PushConstant)

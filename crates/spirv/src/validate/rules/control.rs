@@ -120,8 +120,7 @@ fn call<'a>(op: &'a Op<'a>) -> Check {
         {
             argument.must_have_type(parameter)?;
         }
-        let is_relaxed = cx.options.relax_logical_pointer || cx.options.before_hlsl_legalization;
-        if cx.is_logical() && !is_relaxed && argument.holds(holds::LOGICAL_POINTER) {
+        if cx.restricts_pointers() && argument.holds(holds::LOGICAL_POINTER) {
             pointer_argument(op, argument)?;
         }
     }

@@ -4,7 +4,7 @@ use crate::Opcode;
 use crate::grammar::extended::nonsemantic_shader_debuginfo::NonsemanticShaderDebuginfo as D;
 use crate::grammar::{Count, Row};
 use crate::validate::Check;
-use crate::validate::finding::debug_info;
+use crate::validate::debug_source::debug_info;
 use crate::validate::op::{Op, Subject};
 use crate::validate::want::*;
 

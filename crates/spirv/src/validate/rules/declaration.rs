@@ -137,11 +137,6 @@ fn float(op: &Op<'_>, ty: Ty<'_>) -> Check {
     }
 }
 
-fn is_block(cx: &Context<'_>, ty: Ty<'_>) -> bool {
-    cx.decorations.has(ty.id, Decoration::Block)
-        || cx.decorations.has(ty.id, Decoration::BufferBlock)
-}
-
 fn array<'a>(op: &'a Op<'a>) -> Check {
     let (cx, element) = (op.cx, op.ty(0)?);
     not_void(element)?;
@@ -149,7 +144,7 @@ fn array<'a>(op: &'a Op<'a>) -> Check {
     element.must(!is_unsized, "not be a runtime array in Vulkan (VUID 04680)")?;
     let has_stride = cx.decorations.has(op.id(), Decoration::ArrayStride);
     ensure!(
-        !(cx.is_shader && has_stride && is_block(cx, element.ty)),
+        !(cx.is_shader && has_stride && cx.decorations.is_any_block(element.id)),
         "an array of blocks cannot have an ArrayStride"
     );
     op.optional(1).map_or(Ok(()), length)
@@ -163,7 +158,7 @@ fn structure<'a>(op: &'a Op<'a>, ty: Ty<'_>) -> Check {
         limits.struct_members
     );
     ensure!(ty.depth <= limits.struct_depth, "structs nest more than {} deep", limits.struct_depth);
-    let is_block = is_block(cx, ty);
+    let is_block = cx.decorations.is_any_block(ty.id);
     let takes_opaque = !cx.is_vulkan
         || cx.options.before_hlsl_legalization
         || cx.has(Capability::BindlessTextureNV)

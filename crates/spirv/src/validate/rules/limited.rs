@@ -26,11 +26,10 @@ pub(super) fn stored_only(cx: &Context<'_>) -> u32 {
 
 impl Limited {
     pub fn new(cx: &Context<'_>) -> Self {
-        let is_relaxed = cx.options.relax_logical_pointer || cx.options.before_hlsl_legalization;
         Self {
             stored_only: Some(stored_only(cx)).filter(|&it| cx.types.any_holds(it)).unwrap_or(0),
             has_encoded_floats: cx.types.any_holds(holds::ENCODED_FLOAT),
-            has_logical_pointers: cx.is_logical() && !is_relaxed,
+            has_logical_pointers: cx.restricts_pointers(),
         }
     }
 

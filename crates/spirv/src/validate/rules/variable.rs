@@ -99,8 +99,7 @@ fn held_types(op: &Op<'_>, class: StorageClass, ty: Ty<'_>) -> Check {
     for (what, is_banned, name) in banned {
         ensure!(!is_banned || !ty.holds(what), "a variable in {class} cannot hold {name}");
     }
-    let is_relaxed = cx.options.relax_logical_pointer || cx.options.before_hlsl_legalization;
-    if cx.is_logical() && !is_relaxed && ty.holds(holds::LOGICAL_POINTER) {
+    if cx.restricts_pointers() && ty.holds(holds::LOGICAL_POINTER) {
         ensure!(is_own, "a variable in {class} cannot hold a logical pointer");
         let capability = match ty.storage() {
             Some(StorageClass::Workgroup) => Capability::VariablePointers,
