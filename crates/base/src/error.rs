@@ -1,6 +1,7 @@
 //! The one error type: a cause, its place, and what to do about it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use annotate_snippets::{Group, Level, Renderer, Title};
 
@@ -26,8 +27,9 @@ pub enum ErrorKind {
 
 /// Why something could not be done. `Display` gives a short form, and [`Error::render`] a report.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Error(Box<Details>);
+pub struct Error(Arc<Details>);
 
+/// Clones share these, since a compiler keeps one error for each name that it spoils.
 #[derive(Clone, PartialEq, Eq)]
 struct Details {
     kind: ErrorKind,
@@ -42,7 +44,7 @@ struct Details {
 impl Error {
     /// An error with no place yet.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details {
+        Self(Arc::new(Details {
             kind,
             message: message.to_string(),
             place: None,
@@ -73,33 +75,39 @@ impl Error {
         Self::new(ErrorKind::System, message)
     }
 
+    fn details(&mut self) -> &mut Details {
+        Arc::make_mut(&mut self.0)
+    }
+
     /// Sets the place, unless the error already has one: the innermost is the most exact.
     pub fn at(mut self, place: impl Into<Option<Place>>) -> Self {
-        self.0.place = self.0.place.take().or(place.into());
+        if self.0.place.is_none() {
+            self.details().place = place.into();
+        }
         self
     }
 
     /// Adds a fact that explains the error.
     pub fn with_note(mut self, note: impl fmt::Display) -> Self {
-        self.0.notes.push(note.to_string());
+        self.details().notes.push(note.to_string());
         self
     }
 
     /// Sets the remedy.
     pub fn with_help(mut self, help: impl fmt::Display) -> Self {
-        self.0.help = Some(help.to_string());
+        self.details().help = Some(help.to_string());
         self
     }
 
     /// Adds another place that has a part in the error, and says what part.
     pub fn with_related(mut self, part: impl fmt::Display, place: Place) -> Self {
-        self.0.related.push((part.to_string(), place));
+        self.details().related.push((part.to_string(), place));
         self
     }
 
     /// Adds the errors that were found after this one. Its report shows them all.
     pub fn followed_by(mut self, further: impl IntoIterator<Item = Self>) -> Self {
-        self.0.further.extend(further);
+        self.details().further.extend(further);
         self
     }
 

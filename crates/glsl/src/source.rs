@@ -30,7 +30,7 @@ struct Expansion {
     outermost: Site,
 }
 
-/// One reading of a file. Its lines all end in a line feed.
+/// One reading of a file. However it was saved, line feeds part its lines.
 pub struct File {
     pub name: String,
     pub text: Arc<str>,
@@ -44,7 +44,7 @@ pub struct File {
 struct Renumbering {
     first: u32,
     number: u32,
-    name: Option<String>,
+    name: Option<Arc<str>>,
 }
 
 #[derive(Default)]
@@ -74,14 +74,14 @@ impl File {
     pub fn presumed(&self, line: u32) -> (&str, u32) {
         match self.renumberings[..self.renumberings.partition_point(|it| it.first <= line)].last() {
             Some(Renumbering { first, number, name }) => {
-                (name.as_ref().unwrap_or(&self.name), number.saturating_add(line - first))
+                (name.as_deref().unwrap_or(&self.name), number.saturating_add(line - first))
             }
             None => (&self.name, line),
         }
     }
 
     /// Gives a number to the line after the one that holds `offset`.
-    pub fn renumber(&mut self, offset: u32, number: u32, name: Option<String>) {
+    pub fn renumber(&mut self, offset: u32, number: u32, name: Option<Arc<str>>) {
         let name = name.or_else(|| self.renumberings.last()?.name.clone());
         self.renumberings.push(Renumbering { first: self.position(offset).0 + 1, number, name });
     }

@@ -8,7 +8,7 @@ use crate::syntax::{Name, keyword_extensions};
 use crate::token::Symbol;
 use crate::types::Type;
 use crate::unit::Span;
-use crate::{builtins, extension as ext};
+use crate::{builtins, extension as ext, limits};
 
 #[derive(Clone)]
 pub enum Meaning {
@@ -22,21 +22,23 @@ pub enum Meaning {
 pub struct Binding {
     pub meaning: Meaning,
     pub declared: Span,
+    symbol: Symbol,
     depth: usize,
+    /// The binding of the same name in an outer scope.
+    hidden: Option<usize>,
 }
 
 pub struct Scopes {
-    /// By symbol, innermost last.
-    bindings: Vec<Vec<Binding>>,
-    /// The names in the order of their declarations.
-    declared: Vec<Symbol>,
+    /// Those of all the open scopes, in the order of their declarations.
+    bindings: Vec<Binding>,
+    /// By symbol, its innermost binding.
+    innermost: Vec<Option<usize>>,
     depth: usize,
 }
 
 impl Scopes {
     pub fn new(symbols: usize) -> Self {
-        let bindings = (0..symbols).map(|_| Vec::new()).collect();
-        Self { bindings, declared: Vec::new(), depth: 0 }
+        Self { bindings: Vec::new(), innermost: vec![None; symbols], depth: 0 }
     }
 
     pub fn is_global(&self) -> bool {
@@ -44,7 +46,7 @@ impl Scopes {
     }
 
     pub fn find(&self, name: Symbol) -> Option<&Binding> {
-        self.bindings[name.index()].last()
+        Some(&self.bindings[self.innermost[name.index()]?])
     }
 
     pub fn meaning(&self, name: Symbol) -> Option<&Meaning> {
@@ -52,7 +54,12 @@ impl Scopes {
     }
 
     pub fn meaning_mut(&mut self, name: Symbol) -> Option<&mut Meaning> {
-        self.bindings[name.index()].last_mut().map(|binding| &mut binding.meaning)
+        Some(&mut self.bindings[self.innermost[name.index()]?].meaning)
+    }
+
+    fn bind(&mut self, Name { symbol, span }: Name, meaning: Meaning) {
+        let hidden = self.innermost[symbol.index()].replace(self.bindings.len());
+        self.bindings.push(Binding { meaning, declared: span, symbol, depth: self.depth, hidden });
     }
 }
 
@@ -62,12 +69,12 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.scopes.declared.len();
+        let outer = self.scopes.bindings.len();
         self.scopes.depth += 1;
         let result = work(self);
         self.scopes.depth -= 1;
-        for name in self.scopes.declared.drain(outer..) {
-            self.scopes.bindings[name.index()].pop();
+        for binding in self.scopes.bindings.drain(outer..) {
+            self.scopes.innermost[binding.symbol.index()] = binding.hidden;
         }
         result
     }
@@ -84,13 +91,9 @@ impl<'a> Checker<'a> {
         if text.starts_with("gl_") && !unit.has(ext::INTRINSICS, name.span) {
             return Err(unit.error(name.span, "names that start with `gl_` are reserved"));
         }
-        self.scopes.declared.push(name.symbol);
-        self.scopes.bindings[name.symbol.index()].push(Binding {
-            meaning,
-            declared: name.span,
-            depth,
-        });
-        Ok(())
+        self.scopes.bind(name, meaning);
+        self.operations += 1;
+        limits::INSTRUCTIONS.check(self.operations).map_err(|error| unit.blame(error, name.span))
     }
 
     /// Declares a name even if what it would mean is wrong, so that its uses cause no more errors.
@@ -126,7 +129,7 @@ impl<'a> Checker<'a> {
             return (unit.unsupported(name.span, format!("`{text}` is")))
                 .with_note(format!("spirula leaves out {feature}"));
         }
-        let own = self.scopes.declared.iter().map(|&symbol| &unit.symbols[symbol]);
+        let own = self.scopes.bindings.iter().map(|binding| &unit.symbols[binding.symbol]);
         let error = unit.error(name.span, format!("there is no {kind} called `{text}`"));
         error.suggesting(text, own.chain(builtins::names(kind)))
     }

@@ -199,8 +199,10 @@ impl Preprocessor<'_> {
             u32::try_from(number).map_err(|_| self.expected("a line number", tokens[0]))?;
         let name = match *rest {
             [] | [Token { kind: Kind::Number(_), .. }] => None,
-            [Token { kind: Kind::String(name), .. }] => {
-                Some(self.unit.symbols[name].trim_matches('"').to_owned())
+            [Token { kind: Kind::String(name), site, .. }] => {
+                let name = self.unit.symbols[name].trim_matches('"');
+                limits::TOKEN_BYTES.check(name.len() as u64).map_err(|it| self.blame(it, site))?;
+                Some(name.into())
             }
             [other, ..] => return Err(self.expected("a number or a file's name", other)),
         };

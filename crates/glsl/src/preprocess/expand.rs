@@ -256,7 +256,10 @@ impl Preprocessor<'_> {
                     slot => &slot.insert(self.expand_all(&arguments[at], used)?)[..],
                 },
             };
-            self.spend(tokens.len() + 1, used.site)?;
+            let weight = |it: &Token| {
+                1 + self.unit.symbols.spelling(it.kind).len() / limits::BYTES_PER_TOKEN
+            };
+            self.spend(1 + tokens.iter().map(weight).sum::<usize>(), used.site)?;
             if !joins {
                 operand_start = result.len();
             } else if let (Some(left), [right, rest @ ..]) =
@@ -278,7 +281,7 @@ impl Preprocessor<'_> {
 
     fn paste(&mut self, left: Token, right: Token) -> Result<Token> {
         let text = [left, right].map(|token| self.unit.symbols.spelling(token.kind)).concat();
-        self.spend(text.len() / 16, left.site)?;
+        self.spend(text.len() / limits::BYTES_PER_TOKEN, left.site)?;
         let mut lexer = Lexer::new(text.as_str().into(), 0);
         let Token { kind, site, .. } = lexer.token(&mut self.unit.symbols);
         let error = match lexer.mistake {

@@ -22,7 +22,12 @@ fn input_past_a_limit_is_refused() {
     };
     let chain: String = (1..300).map(|n| format!("#define M{n} M{}\n", n - 1)).collect();
     let cases: String = (0..=16_383).map(|n| format!("case {n}:")).collect();
+    let long_text = "a".repeat(1 << 20);
+    let names: Vec<_> = (0..1 << 20).map(|n| format!("v{n}")).collect();
     for (text, unit) in [
+        (format!("#define S \"{long_text}\"\n{}", "S ".repeat(100)), "tokens"),
+        (format!("#line 1 \"{long_text}\""), "bytes in a name"),
+        (in_main(&format!("int {};", names.join(","))), "operations"),
         (in_main(&format!("switch (x) {{ {cases} break; }}")), "labels"),
         (in_main(&"(".repeat(100_000)), "nested statements"),
         (in_main(&"{".repeat(100_000)), "nested statements"),

@@ -13,6 +13,10 @@ use crate::{
     Operand, StorageClass,
 };
 
+/// A short instruction can have a long name, made from other names. Ids that come after this many
+/// bytes of names keep their numbers.
+const MOST_BYTES: usize = 1 << 26;
+
 /// The first name suggested for an id stands, with a suffix if another id has it.
 #[derive(Default)]
 pub(super) struct FriendlyNames {
@@ -26,15 +30,18 @@ pub(super) struct FriendlyNames {
 
 impl FriendlyNames {
     pub fn of(module: &Module) -> Self {
-        let mut names = Self::default();
+        let (mut names, mut room) = (Self::default(), MOST_BYTES);
         for instruction in module.instructions() {
             let id = match instruction.opcode() {
                 Opcode::Name | Opcode::Decorate => Some(instruction.operand_words()[0]),
                 _ => instruction.result_id(),
             };
             let Some(id) = id.filter(|&id| names.names.get(id).is_none()) else { continue };
-            match names.suggest(instruction).filter(|name| name.len() <= LONGEST_NAME) {
-                Some(name) => names.assign(id, sanitize(&name)),
+            match names.suggest(instruction).filter(|name| name.len() <= LONGEST_NAME.min(room)) {
+                Some(name) => {
+                    room -= name.len();
+                    names.assign(id, sanitize(&name));
+                }
                 None if instruction.result_id().is_none() => {}
                 None if names.has_numbers => names.assign(id, id.to_string()),
                 None => _ = names.names.insert(id, None),

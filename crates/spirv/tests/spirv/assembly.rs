@@ -117,6 +117,15 @@ fn names_built_from_names_stop_growing() {
 }
 
 #[test]
+fn many_long_names_give_way_to_numbers() {
+    let start = format!("OpName %t \"{}\" %t = OpTypeBool\n", "t".repeat(4000));
+    let arrays: String = (0..20_000).map(|n| format!("%a{n} = OpTypeRuntimeArray %t\n")).collect();
+    let text = text(&read(start + &arrays), DisassembleOptions { raw_id: false, ..BARE });
+    assert!(text.lines().nth(2).unwrap().starts_with("%_runtimearr_ttt"));
+    assert!(text.lines().next_back().unwrap().starts_with("%20001 = "));
+}
+
+#[test]
 fn what_the_grammar_lacks_survives_the_default_round_trip() {
     let unknown_opcode = [0x4_FFF0, 7, 40, 3];
     let unknown_decoration = [0x4_0047, 7, 99_999, 40];
