@@ -1,13 +1,13 @@
 //! Arithmetic, geometry and comparisons.
 
-use spirula_base::{FloatFormat, Index, Result};
+use spirula_base::{FloatFormat, Result};
 use spirula_ir::Op::{self, *};
 use spirula_ir::{Operation, Size};
-use spirula_spirv::{Opcode, PackedVectorFormat, Scope};
+use spirula_spirv::{Opcode, PackedVectorFormat};
 
 use super::Meaning::{Code, Each, Plain};
 use super::*;
-use crate::check::{Operand, ids};
+use crate::check::ids;
 
 const UNARY: &str = "T[N] -> T[N]";
 const BINARY: &str = "T[N], T[N] -> T[N]";
@@ -128,14 +128,6 @@ pub const ROWS: &[Row] = &[
         signed[V], unsigned[V], any; unsigned[V], signed[V], any", Code(integer_dot)).needs(ext::INTEGER_DOT),
     coded("dotPacked4x8EXT", "uint, uint; int, int; int, uint; uint, int", ext::INTEGER_DOT, integer_dot),
     coded("dotPacked4x8AccSatEXT", "uint, uint, uint; int, int, int; int, uint, int; uint, int, int", ext::INTEGER_DOT, integer_dot),
-
-    row("expectEXT", INTEGERS_AND_BOOL, BINARY, plain(ExpectKHR)).needs(ext::EXPECT_ASSUME),
-    row("assumeEXT", &[], "bool", plain(AssumeTrueKHR)).needs(ext::EXPECT_ASSUME),
-    coded("debugPrintfEXT", "...", ext::PRINTF, print),
-    coded("clockARB", "-> uint64_t", ext::CLOCK, |it, call| clock(it, call, Scope::Subgroup)),
-    coded("clock2x32ARB", "-> uvec2", ext::CLOCK, |it, call| clock(it, call, Scope::Subgroup)),
-    coded("clockRealtimeEXT", "-> uint64_t", ext::REALTIME_CLOCK, |it, call| clock(it, call, Scope::Device)),
-    coded("clockRealtime2x32EXT", "-> uvec2", ext::REALTIME_CLOCK, |it, call| clock(it, call, Scope::Device)),
 ];
 
 fn select(checker: &mut Checker, call: &Call) -> Result<Typed> {
@@ -251,25 +243,4 @@ fn integer_dot(checker: &mut Checker, call: &Call) -> Result<Typed> {
     let packing = call.ty(0).is_scalar().then_some(PackedVectorFormat::PackedVectorFormat4x8Bit.0);
     Ok(checker
         .operation(Operation::new(ops[arguments.len() - 2], &arguments, packing.as_slice()), ty))
-}
-
-fn print(checker: &mut Checker, call: &Call) -> Result<Typed> {
-    let Some(Operand::String(format)) = call.arguments.first().map(|first| &first.operand) else {
-        return Err(checker.error("the first argument must be a format, in quotes"));
-    };
-    let mut arguments = Vec::new();
-    for index in 1..call.arguments.len() {
-        let value = loaded(checker, call, index)?;
-        expect(checker, call, index, "a scalar or a vector", |ty| {
-            matches!(ty, Type::Scalar(_) | Type::Vector(_, Size::Fixed(2..=4)) | Type::Reference(_))
-        })?;
-        arguments.push(value.value);
-    }
-    let format = checker.context.strings.push(format.clone()).index() as u32;
-    Ok(checker.operation(Operation::new(DebugPrintf, &arguments, &[format]), Type::Void))
-}
-
-fn clock(checker: &mut Checker, call: &Call, scope: Scope) -> Result<Typed> {
-    let scope = checker.uint(scope.0);
-    Ok(checker.opaque(Opcode::ReadClockKHR, call.result, ids(&[scope])))
 }

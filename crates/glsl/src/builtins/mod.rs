@@ -5,6 +5,7 @@ mod atomic;
 mod bits;
 mod coop_matrix;
 mod coop_vector;
+mod debug;
 mod form;
 mod math;
 mod packing;
@@ -161,7 +162,7 @@ const WIDE_NUMBERS: &[Scalar] = NUMBERS_FROM_16_BITS.split_at(6).0;
 
 fn rows() -> impl Iterator<Item = &'static Row> {
     let cooperative = [coop_matrix::ROWS, coop_vector::ROWS, tensor::ROWS];
-    [math::ROWS, bits::ROWS, packing::ROWS, atomic::ROWS, subgroup::ROWS]
+    [math::ROWS, bits::ROWS, packing::ROWS, atomic::ROWS, subgroup::ROWS, debug::ROWS]
         .into_iter()
         .chain(cooperative)
         .flatten()

@@ -1,19 +1,19 @@
-//! The shader's interface: blocks, bindings and the workgroup's size.
+//! The shader's interface: blocks and their bindings.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirula_base::Result;
-use spirula_ir::{self as ir, ConstantKind, Descriptor, GlobalId, Op, Size};
+use spirula_ir::{self as ir, Descriptor, GlobalId};
 use spirula_spirv::StorageClass;
 
 use super::lower::{Layout, Packing};
 use super::qualifiers::{On, Qualifiers};
 use super::resolve::{BlockFacts, Field, Record};
 use super::scope::Meaning;
-use super::{Checker, Operand, Typed};
+use super::{Checker, Operand};
 use crate::extension as ext;
 use crate::syntax::{Block, Flag, Name, Qualifier, Storage};
 use crate::token::Symbol;
-use crate::types::{RecordId, Scalar, Type, UINT};
+use crate::types::{RecordId, Type};
 use crate::unit::Span;
 
 #[derive(Default)]
@@ -33,9 +33,6 @@ pub struct Interface {
     block_names: FxHashMap<(Symbol, StorageClass), Span>,
     /// What `layout(...) uniform;`, `buffer;` and `shared;` have set.
     defaults: [(Option<Packing>, Option<bool>); 3],
-    local_size: [Option<u32>; 3],
-    local_size_id: [Option<u32>; 3],
-    size_used_at: Option<Span>,
 }
 
 fn default_slot(storage: Option<Storage>) -> Option<usize> {
@@ -90,7 +87,7 @@ impl Checker<'_> {
                 self.here = field.name.span;
                 field.is_implicit = self.size_implicitly(&mut field.ty, field.name, false)?;
             }
-            field.flags = field.flags.and(qualifiers.flags);
+            field.flags = field.flags.union(qualifiers.flags);
             field.alignment = field.alignment.or(qualifiers.alignment);
         }
         self.check_fields(&fields, class)?;
@@ -164,7 +161,6 @@ impl Checker<'_> {
                     format!("a block cannot hold {}", self.describe(field.ty))
                 }
                 _ if !traits.has_unsized || field.is_implicit => continue,
-
                 StorageClass::StorageBuffer => continue,
                 StorageClass::Uniform => {
                     return self.unit.require(
@@ -309,62 +305,12 @@ impl Checker<'_> {
                 _ => return Err(self.unit.error(name.span, "expected a type and then a name")),
             }
         }
-        let sets_size =
-            qualifiers.local_size.iter().chain(&qualifiers.local_size_id).any(Option::is_some);
-        if sets_size {
-            if qualifiers.storage != Some(Storage::In) || !self.scopes.is_global() {
-                return Err(self
-                    .error("the workgroup's size is set by `layout(...) in;`, outside functions"));
-            }
-            self.set_workgroup_size(&qualifiers)?;
-        }
+        self.set_workgroup_size(&qualifiers)?;
         if let Some(slot) = default_slot(qualifiers.storage).filter(|_| names.is_empty()) {
             let (packing, row_major) = self.interface.defaults[slot];
             self.interface.defaults[slot] =
                 (qualifiers.packing.or(packing), qualifiers.row_major.or(row_major));
         }
         Ok(())
-    }
-
-    fn set_workgroup_size(&mut self, qualifiers: &Qualifiers) -> Result<()> {
-        let Interface { local_size, local_size_id, size_used_at, .. } = &mut self.interface;
-        let given = qualifiers.local_size.into_iter().chain(qualifiers.local_size_id);
-        for (slot, value) in local_size.iter_mut().chain(local_size_id).zip(given) {
-            match (*slot, value, *size_used_at) {
-                (Some(old), Some(new), _) if old != new => {
-                    let message =
-                        format!("the workgroup's size was {old} before, so it cannot be {new}");
-                    return Err(self.unit.error(self.here, message));
-                }
-                (None, Some(_), Some(used)) => {
-                    let error =
-                        self.unit.error(used, "`gl_WorkGroupSize` is used before it is set");
-                    return Err(self.unit.relate(error, "it is set here", self.here));
-                }
-                _ => *slot = slot.or(value),
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn workgroup_size(&mut self) -> [Size; 3] {
-        let word = self.lower(UINT);
-        [0, 1, 2].map(|axis| {
-            let count = self.interface.local_size[axis].unwrap_or(1);
-            self.interface.local_size_id[axis].map_or(Size::Fixed(count), |id| {
-                Size::Constant(
-                    self.context
-                        .constants
-                        .intern(word, ConstantKind::Spec { id, default: count.into() }),
-                )
-            })
-        })
-    }
-
-    /// `gl_WorkGroupSize`
-    pub fn workgroup_size_value(&mut self) -> Typed {
-        self.interface.size_used_at.get_or_insert(self.here);
-        let parts = self.workgroup_size().map(|size| self.size_value(size));
-        self.op(Op::CompositeConstruct, Type::vector(Scalar::UINT, 3), &parts)
     }
 }

@@ -1,19 +1,16 @@
-//! Calls: choosing among overloads, and passing arguments.
+//! Calls, and the passing of their arguments.
 
-use smallvec::SmallVec;
-use spirula_base::{Error, Result};
+use spirula_base::Result;
 use spirula_ir::{FunctionId, Kind, Region, Value};
 use spirula_spirv::StorageClass;
 
+use super::overload::Callee;
 use super::scope::Meaning;
 use super::{Checker, Operand, Place, Typed};
 use crate::builtins::{self, Row};
 use crate::syntax::{Expr, Flag, Name};
 use crate::types::Type;
 use crate::unit::Span;
-
-/// How many overloads an error lists.
-const LISTED: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passing {
@@ -52,14 +49,6 @@ pub struct Call<'a> {
     pub arguments: Vec<Argument>,
     pub result: Type,
 }
-
-#[derive(Clone, Copy)]
-enum Callee {
-    Own(FunctionId),
-    BuiltIn(Row),
-}
-
-type Distances = SmallVec<[u32; 4]>;
 
 impl Call<'_> {
     pub fn ty(&self, index: usize) -> Type {
@@ -134,8 +123,6 @@ impl Checker<'_> {
         };
         if let Callee::BuiltIn(row) = callee {
             self.unit.require(row.extensions, format_args!("`{}`", self.text(name)), name.span)?;
-        }
-        if let Callee::BuiltIn(_) = callee {
             self.forgive_reads(&mut evaluated, &signature);
         }
         let arguments = self.pass(evaluated, &signature)?;
@@ -145,112 +132,6 @@ impl Checker<'_> {
             Callee::Own(id) => self.call_own(id, &signature, &call),
             Callee::BuiltIn(row) => builtins::lower(self, row, &call),
         }
-    }
-
-    fn distance_to(&self, given: Type, parameter: Parameter) -> Option<u32> {
-        let Some(ty) = parameter.ty else { return Some(0) };
-        match parameter.passing {
-            Passing::In | Passing::Constant => self.distance(given, ty),
-            Passing::Out => self.distance(ty, given),
-            Passing::InOut | Passing::Place => (given == ty).then_some(0),
-        }
-    }
-
-    /// The overload that no other fits better in any argument.
-    fn choose(
-        &self,
-        candidates: Vec<(Callee, Signature)>,
-        types: &[Type],
-    ) -> Result<Option<(Callee, Signature)>> {
-        let mut viable: Vec<(Distances, Callee, Signature)> = Vec::new();
-        for (callee, signature) in candidates {
-            let count = signature.parameters.len();
-            let distances =
-                types.iter().zip(&signature.parameters).map(|(&ty, &it)| self.distance_to(ty, it));
-            if (types.len() == count || signature.is_variadic && types.len() > count)
-                && let Some(distances) = distances.collect()
-            {
-                viable.push((distances, callee, signature));
-            }
-        }
-        let cost =
-            |all: &Distances| (all.iter().filter(|&&it| it > 0).count(), all.iter().sum::<u32>());
-        let Some(best) = (0..viable.len()).min_by_key(|&at| cost(&viable[at].0)) else {
-            return Ok(None);
-        };
-        let (distances, callee, signature) = viable.remove(best);
-        for (rival, other, _) in &viable {
-            if let (Callee::Own(first), &Callee::Own(second)) = (callee, other)
-                && (*rival == distances
-                    || rival.iter().zip(&distances).any(|(theirs, ours)| theirs < ours))
-            {
-                let error = self
-                    .error("this call fits two overloads equally well")
-                    .with_help("convert its arguments");
-                let error = self.unit.relate(error, "one is here", self.functions[first].name.span);
-                return Err(self.unit.relate(
-                    error,
-                    "the other is here",
-                    self.functions[second].name.span,
-                ));
-            }
-        }
-        Ok(Some((callee, signature)))
-    }
-
-    fn no_overload(
-        &mut self,
-        name: Name,
-        own: &[FunctionId],
-        given: &[(Region, Argument)],
-    ) -> Error {
-        let text = self.text(name);
-        if let [only] = *own {
-            let (parameters, declared) =
-                (&self.functions[only].signature.parameters, self.functions[only].name.span);
-            let mut pairs = given.iter().map(|(_, argument)| argument).zip(parameters);
-            let error = match pairs
-                .find(|&(argument, &it)| self.distance_to(argument.operand.ty(), it).is_none())
-            {
-                Some((argument, &Parameter { ty: Some(ty), passing }))
-                    if given.len() == parameters.len() =>
-                {
-                    let (span, found) = (argument.span, argument.operand.ty());
-                    match passing {
-                        Passing::In | Passing::Constant => self.mismatch(span, ty, found),
-                        _ => (self.wrong_type(span, &self.describe(ty), found))
-                            .with_note("the function writes this argument, so it needs a variable of that type"),
-                    }
-                }
-                _ => {
-                    let (count, plural) =
-                        (parameters.len(), if parameters.len() == 1 { "" } else { "s" });
-                    self.error(format!(
-                        "`{text}` takes {count} argument{plural}, not {}",
-                        given.len()
-                    ))
-                }
-            };
-            return self.unit.relate(error, format!("`{text}` is declared here"), declared);
-        }
-        let list = |types: &mut dyn Iterator<Item = Type>| {
-            types.map(|ty| self.spell_type(ty)).collect::<Vec<_>>().join(", ")
-        };
-        let error = self.error(format!(
-            "no overload of `{text}` takes `({})`",
-            list(&mut given.iter().map(|it| it.1.operand.ty()))
-        ));
-        let own = own.iter().map(|&id| {
-            list(&mut self.functions[id].signature.parameters.iter().filter_map(|it| it.ty))
-        });
-        let mut overloads: Vec<_> =
-            own.map(|parameters| format!("`{text}({parameters})`")).collect();
-        overloads
-            .extend(self.catalog.forms(name.symbol, text).iter().map(|form| form.describe(text)));
-        overloads
-            .iter()
-            .take(LISTED)
-            .fold(error, |error, overload| error.with_note(format!("there is {overload}")))
     }
 
     /// glslang lets a built-in function read `writeonly` memory, and shaders have come to do so.
@@ -274,39 +155,33 @@ impl Checker<'_> {
         for (index, (code, Argument { operand, span })) in evaluated.into_iter().enumerate() {
             self.inline(code);
             self.here = span;
-            let operand =
-                match (signature.parameters.get(index).map(|it| (it.passing, it.ty)), operand) {
-                    // A function or a string can only be among the arguments that a signature leaves open.
-                    (None, operand @ (Operand::Function(_) | Operand::String(_))) => operand,
-                    (Some((Passing::Out | Passing::InOut, _)), operand) => {
-                        Operand::Place(self.target(operand, span)?)
-                    }
-                    (Some((Passing::Place, _)), Operand::Place(place))
-                        if place.swizzle.is_none() =>
-                    {
-                        Operand::Place(place)
-                    }
-                    (Some((Passing::Place, _)), _) => {
-                        return Err(self.error("this must be a variable, or a part of one"));
-                    }
-                    (parameter, operand) => {
-                        let value = self.load(operand, span)?;
-                        let value = self.coerce(
-                            value,
-                            parameter.and_then(|it| it.1).unwrap_or(value.ty),
-                            span,
-                        )?;
-                        if matches!(parameter, Some((Passing::Constant, _)))
-                            && value.value.constant().is_none()
-                        {
-                            return Err(self.error("this argument must be a constant expression"));
-                        }
-                        Operand::Value(value)
-                    }
-                };
+            let operand = match (signature.parameters.get(index), operand) {
+                (Some(&parameter), operand) => self.pass_as(parameter, operand, span)?,
+                // Only the arguments that a signature leaves open can be functions and strings.
+                (None, operand @ (Operand::Function(_) | Operand::String(_))) => operand,
+                (None, operand) => self.load(operand, span)?.into(),
+            };
             arguments.push(Argument { operand, span });
         }
         Ok(arguments)
+    }
+
+    fn pass_as(&mut self, parameter: Parameter, operand: Operand, span: Span) -> Result<Operand> {
+        match parameter.passing {
+            Passing::Out | Passing::InOut => self.target(operand, span).map(Operand::Place),
+            Passing::Place => match operand {
+                Operand::Place(Place { swizzle: None, .. }) => Ok(operand),
+                _ => Err(self.error("this must be a variable, or a part of one")),
+            },
+            Passing::In | Passing::Constant => {
+                let value = self.load(operand, span)?;
+                let value = self.coerce(value, parameter.ty.unwrap_or(value.ty), span)?;
+                if parameter.passing == Passing::Constant && value.value.constant().is_none() {
+                    return Err(self.error("this argument must be a constant expression"));
+                }
+                Ok(value.into())
+            }
+        }
     }
 
     /// Outputs go through variables of their own, and are copied back after the call.

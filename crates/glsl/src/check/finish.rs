@@ -10,10 +10,12 @@ use spirula_ir::{
 use spirula_spirv::{AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Version};
 
 use super::Checker;
+use super::emit::Needs;
 use super::functions::Definition;
 use crate::options::needs_version;
 use crate::report::Report;
 use crate::types::Type;
+use crate::unit::Span;
 
 impl Checker<'_> {
     pub(super) fn finish(mut self, report: &mut Report) -> Result<Module> {
@@ -35,36 +37,9 @@ impl Checker<'_> {
             return Err(Error::invalid("the shader has no `void main()`").at(file));
         }
         let mut needs = std::mem::take(&mut self.body.needs);
-        let kept = self.reachable(main, &needs.functions)?;
-        let mut functions = IndexVec::default();
-        for &id in &kept {
-            let Definition { mut function, needs: own, is_precise } =
-                self.functions[id].definition.take().expect("only defined functions are kept");
-            needs.capabilities.extend(own.capabilities);
-            needs.extensions.extend(own.extensions);
-            if is_precise || self.all_precise {
-                for_each_instruction(&mut function.body, &mut forbid_contraction);
-            }
-            functions.push(function);
-        }
-        let initializer = self.initializer_function().map(|function| functions.push(function));
-        for function in functions.values_mut() {
-            for_each_instruction(&mut function.body, &mut |instruction| {
-                renumber_callees(instruction, &kept)
-            });
-        }
+        let mut functions = self.take_functions(main, &mut needs)?;
         // `main` is the first function.
         let main = main.map(|_| FunctionId::new(0));
-        if let Some((main, function)) = main.zip(initializer) {
-            let (kind, location) = (
-                Kind::Call { function, arguments: Default::default() },
-                functions[function].body.instructions[0].location,
-            );
-            functions[main]
-                .body
-                .instructions
-                .insert(0, Instruction { results: Default::default(), kind, location });
-        }
         self.complete_interface();
         self.drop_unused_globals(&mut functions);
         if self.interface.has_long_vectors
@@ -96,10 +71,41 @@ impl Checker<'_> {
         })
     }
 
+    /// The functions to keep, numbered afresh. What they need is added to `needs`.
+    fn take_functions(
+        &mut self,
+        main: Option<FunctionId>,
+        needs: &mut Needs,
+    ) -> Result<IndexVec<FunctionId, Function>> {
+        let kept = self.reachable(main, &needs.functions)?;
+        let mut functions = IndexVec::default();
+        for &id in &kept {
+            let Definition { mut function, needs: own, is_precise } =
+                self.functions[id].definition.take().expect("only defined functions are kept");
+            needs.capabilities.extend(own.capabilities);
+            needs.extensions.extend(own.extensions);
+            if is_precise || self.all_precise {
+                for_each_instruction(&mut function.body, &mut forbid_contraction);
+            }
+            functions.push(function);
+        }
+        let initializer = self.initializer_function().map(|function| functions.push(function));
+        for function in functions.values_mut() {
+            for_each_instruction(&mut function.body, &mut |it| renumber_callees(it, &kept));
+        }
+        if let Some(function) = initializer.filter(|_| main.is_some()) {
+            let kind = Kind::Call { function, arguments: Default::default() };
+            let location = functions[function].body.instructions[0].location;
+            let call = Instruction { results: Default::default(), kind, location };
+            functions[FunctionId::new(0)].body.instructions.insert(0, call);
+        }
+        Ok(functions)
+    }
+
     fn reachable(
         &self,
         main: Option<FunctionId>,
-        at_start: &[(FunctionId, crate::unit::Span)],
+        at_start: &[(FunctionId, Span)],
     ) -> Result<IndexSet<FunctionId>> {
         let mut kept = IndexSet::from_iter(main);
         let defined =

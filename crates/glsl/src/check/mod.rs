@@ -18,13 +18,16 @@ mod intrinsics;
 mod lower;
 mod memory;
 mod operators;
+mod overload;
 mod place;
 mod qualifiers;
 mod resolve;
 mod scope;
 mod statement;
 mod switch;
+mod templates;
 mod variables;
+mod workgroup;
 
 use std::fmt::Display;
 
@@ -112,6 +115,7 @@ pub struct Checker<'a> {
     /// Whether something outside functions is `precise`, so that any of them may add to it.
     all_precise: bool,
     interface: blocks::Interface,
+    workgroup: workgroup::Workgroup,
     modes: Vec<Mode>,
 }
 
@@ -183,6 +187,7 @@ impl<'a> Checker<'a> {
             wants_constant: false,
             all_precise: false,
             interface: blocks::Interface::default(),
+            workgroup: workgroup::Workgroup::default(),
             modes: Vec::new(),
         };
         for declaration in declarations {

@@ -92,7 +92,7 @@ impl Checker<'_> {
         let offset = physical.map_or(0, |layout| self.member_offset(record, layout, index));
         let mut place = place.step(self.constant(Scalar::INT, index.into()).value, ty, offset);
         place.layout = place.layout.map(|layout| layout.ordered(row_major));
-        place.flags = place.flags.and(flags);
+        place.flags = place.flags.union(flags);
         if is_implicit {
             (place.declared, place.is_implicit) = (Some(name.span), true);
         } else if let Type::Array(_, None) = ty {

@@ -27,7 +27,7 @@ impl Flags {
         Self(self.0 & !(1 << flag as u32))
     }
 
-    pub fn and(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 

@@ -11,7 +11,7 @@ use super::qualifiers::{On, Qualifiers};
 use super::scope::Meaning;
 use super::{Checker, Operand, Place, Typed};
 use crate::extension as ext;
-use crate::syntax::{Declarator, ExprKind, Flag, Name, Storage, Variables};
+use crate::syntax::{Declarator, Expr, ExprKind, Flag, Name, Storage, Variables};
 use crate::types::Type;
 
 impl Checker<'_> {
@@ -75,37 +75,11 @@ impl Checker<'_> {
         self.here = name.span;
         let class = self.class_of(qualifiers, ty)?;
         let code_before = self.body.instructions.len();
-        let mut initial = None;
-        if let Some(initializer) = &declarator.initializer {
-            let is_null = matches!(&initializer.kind, ExprKind::List(items) if items.is_empty());
-            match class {
-                StorageClass::Function | StorageClass::Private => {}
-                StorageClass::Workgroup if is_null => {}
-                StorageClass::Workgroup => {
-                    let error =
-                        self.unit.error(initializer.span, "shared memory can only start as zero");
-                    return Err(error.with_help("write `= {}`, with GL_EXT_null_initializer"));
-                }
-                _ => {
-                    return Err(self
-                        .unit
-                        .error(initializer.span, "this variable cannot have an initializer"));
-                }
-            }
-            let outer = std::mem::replace(&mut self.wants_constant, class == StorageClass::Private);
-            let value = self.initializer(initializer, ty);
-            self.wants_constant = outer;
-            initial = match value {
-                Ok(value) => Some(value),
-                // The variable is still of use in checking what follows.
-                Err(error) if !is_const && !self.traits(ty).has_unsized => {
-                    self.report.error(error);
-                    None
-                }
-                Err(error) => return Err(error),
-            };
-            (ty, self.here) = (initial.map_or(ty, |it| it.ty), name.span);
-        }
+        let initial = match &declarator.initializer {
+            Some(initializer) => self.initial_value(initializer, class, ty, is_const)?,
+            None => None,
+        };
+        (ty, self.here) = (initial.map_or(ty, |it| it.ty), name.span);
         if is_const {
             let initial = initial.ok_or_else(|| self.error("a constant needs an initializer"))?;
             if let Some(operand) = self.named_constant(qualifiers, name, initial, code_before)? {
@@ -122,9 +96,41 @@ impl Checker<'_> {
             _ => self.initialized_global(qualifiers, name, class, ty, initial)?,
         };
         self.name_value(place.base, name);
-        place.flags = place.flags.and(qualifiers.flags);
+        place.flags = place.flags.union(qualifiers.flags);
         (place.declared, place.is_implicit) = (Some(name.span), is_implicit);
         Ok(Operand::Place(place))
+    }
+
+    /// Reports a wrong initializer and gives nothing, if the variable is still of use in checking
+    /// what follows.
+    fn initial_value(
+        &mut self,
+        initializer: &Expr,
+        class: StorageClass,
+        ty: Type,
+        is_const: bool,
+    ) -> Result<Option<Typed>> {
+        let is_null = matches!(&initializer.kind, ExprKind::List(items) if items.is_empty());
+        let refusal = |message| self.unit.error(initializer.span, message);
+        match class {
+            StorageClass::Function | StorageClass::Private => {}
+            StorageClass::Workgroup if is_null => {}
+            StorageClass::Workgroup => {
+                let error = refusal("shared memory can only start as zero");
+                return Err(error.with_help("write `= {}`, with GL_EXT_null_initializer"));
+            }
+            _ => return Err(refusal("this variable cannot have an initializer")),
+        }
+        let outer = std::mem::replace(&mut self.wants_constant, class == StorageClass::Private);
+        let value = self.initializer(initializer, ty);
+        self.wants_constant = outer;
+        match value {
+            Err(error) if !is_const && !self.traits(ty).has_unsized => {
+                self.report.error(error);
+                Ok(None)
+            }
+            value => value.map(Some),
+        }
     }
 
     fn class_of(&mut self, qualifiers: &Qualifiers, ty: Type) -> Result<StorageClass> {

@@ -1,5 +1,7 @@
 //! Expressions.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use spirula_base::Result;
 
 use super::literal::{parse_number, parse_string};
@@ -10,6 +12,9 @@ use crate::token::{Kind, Mark};
 use crate::types::Scalar;
 use crate::unit::Span;
 
+/// What goes around an operand, or else the operand itself, which ends a chain.
+type Link = ControlFlow<Expr, ExprKind>;
+
 impl Parser<'_> {
     pub(super) fn finish(&self, start: Span, kind: ExprKind) -> Expr {
         Expr { kind, span: self.since(start) }
@@ -19,14 +24,14 @@ impl Parser<'_> {
     fn chain(
         &mut self,
         first: impl FnOnce(&mut Self) -> Result<Expr>,
-        mut extend: impl FnMut(&mut Self, Expr) -> Result<Result<ExprKind, Expr>>,
+        mut extend: impl FnMut(&mut Self, Expr) -> Result<Link>,
     ) -> Result<Expr> {
         let (start, outer) = (self.here(), std::mem::take(&mut self.height));
         let mut expr = first(self)?;
         loop {
             match extend(self, expr)? {
-                Ok(kind) => expr = self.finish(start, kind),
-                Err(whole) => {
+                Continue(kind) => expr = self.finish(start, kind),
+                Break(whole) => {
                     self.height = self.height.max(outer);
                     return Ok(whole);
                 }
@@ -39,8 +44,8 @@ impl Parser<'_> {
     /// `assignment (, assignment)*`
     pub(super) fn expression(&mut self) -> Result<Expr> {
         self.chain(Self::assignment, |this, left| match this.take(Mark::Comma) {
-            true => Ok(Ok(ExprKind::Sequence(Box::new([left, this.assignment()?])))),
-            false => Ok(Err(left)),
+            true => Ok(Continue(ExprKind::Sequence(Box::new([left, this.assignment()?])))),
+            false => Ok(Break(left)),
         })
     }
 
@@ -80,12 +85,12 @@ impl Parser<'_> {
     /// Operators that bind at least this tightly.
     pub(super) fn binary(&mut self, least: u8) -> Result<Expr> {
         self.chain(Self::unary, |this, left| {
-            let Kind::Mark(mark) = this.token().kind else { return Ok(Err(left)) };
+            let Kind::Mark(mark) = this.token().kind else { return Ok(Break(left)) };
             let Some(precedence) = mark.precedence().filter(|&it| it >= least) else {
-                return Ok(Err(left));
+                return Ok(Break(left));
             };
             let operator = Operator { mark, span: this.advance() };
-            Ok(Ok(ExprKind::Binary(operator, Box::new([left, this.binary(precedence + 1)?]))))
+            Ok(Continue(ExprKind::Binary(operator, Box::new([left, this.binary(precedence + 1)?]))))
         })
     }
 
@@ -107,8 +112,8 @@ impl Parser<'_> {
     }
 
     /// `[ expression ] | . name | . name ( ) | ++ | --`
-    fn suffix(&mut self, base: Expr) -> Result<Result<ExprKind, Expr>> {
-        Ok(Ok(match self.token().kind {
+    fn suffix(&mut self, base: Expr) -> Result<Link> {
+        Ok(Continue(match self.token().kind {
             Kind::Mark(Mark::OpenBracket) if !self.sees_attributes() => {
                 self.advance();
                 let index = self.expression()?;
@@ -129,7 +134,7 @@ impl Parser<'_> {
                 self.advance();
                 step(mark, Box::new(base), true)
             }
-            _ => return Ok(Err(base)),
+            _ => return Ok(Break(base)),
         }))
     }
 
