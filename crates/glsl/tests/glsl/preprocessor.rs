@@ -1,5 +1,8 @@
 //! Macros, conditionals, includes, and files as people save them.
 
+use std::fs;
+use std::path::Path;
+
 use spirula_glsl::{Options, compile, preprocess};
 
 use super::options;
@@ -106,4 +109,18 @@ fn files_compile_however_they_are_saved() {
     ] {
         assert_eq!(words(&saved), words(SHADER.as_bytes()));
     }
+}
+
+#[test]
+fn includes_are_found_and_read_however_they_are_named_and_saved() {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mes noyaux é");
+    fs::create_dir_all(folder.join("größer ü")).unwrap();
+    let outer = "\u{FEFF}#include \"inner é.glsl\"\r\n#define TWICE(x) \\\r\n x x // fin";
+    fs::write(folder.join("größer ü/outer.glsl"), outer).unwrap();
+    fs::write(folder.join("größer ü/inner é.glsl"), "\u{FEFF}#if 1\r\ninner\r\n#endif").unwrap();
+    let name = folder.join("k.comp").display().to_string();
+    let source = "#include \"größer ü/outer.glsl\"\r\nTWICE(main)";
+    let text = preprocess(&name, source.as_bytes(), &Options::default()).unwrap().text;
+    let code: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).collect();
+    assert_eq!(code.join(" ").split_whitespace().collect::<Vec<_>>(), ["inner", "main", "main"]);
 }
