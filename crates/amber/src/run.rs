@@ -145,6 +145,9 @@ impl Prepared<'_> {
 fn first_contents(buffer: &Buffer) -> Result<Bytes> {
     let (ty, mut bytes) = (buffer.ty, Bytes::zeroed(buffer.size())?);
     match buffer.initial {
+        Initial::File(ref path) => std::fs::File::open(path)
+            .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut bytes))
+            .map_err(|cause| spirula_job::file_error("read", path, cause))?,
         Initial::Bytes(ref first) => bytes[..first.len()].copy_from_slice(first),
         Initial::Series { first, step } => (0..buffer.count).for_each(|index| {
             ty.component.write(&mut bytes, ty.offset(index), first.step(step, index))

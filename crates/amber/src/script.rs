@@ -67,6 +67,8 @@ pub(crate) struct Buffer {
 }
 
 pub(crate) enum Initial {
+    /// One of just the right size. It is read for each run, so that parsing takes no memory for it.
+    File(std::path::PathBuf),
     /// The first bytes. The rest are zero.
     Bytes(Vec<u8>),
     Series {

@@ -32,16 +32,12 @@ mod token;
 mod types;
 mod unit;
 
-use std::{panic, thread};
-
+use spirula_base::stack::on_deep_stack;
 use spirula_base::{Error, Place, Result};
 use spirula_ir::Module;
 use spirula_spirv::Version;
 
 pub use options::{Directories, Include, Includes, Options, Target};
-
-/// Room for tree walks at the nesting limits. Only what is used is ever allocated.
-const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Debug)]
 pub struct Compiled {
@@ -63,7 +59,7 @@ pub struct Preprocessed {
 /// Compiles the file called `name`, which holds `source`. An error stands for all that were found:
 /// see [`Error::all`].
 pub fn compile(name: &str, source: &[u8], options: &Options) -> Result<Compiled> {
-    with_deep_stack(|| {
+    on_deep_stack(|| {
         let (unit, mut report) = preprocess::run(name, source, options)?;
         let declarations = syntax::parse(&unit, &mut report);
         report.stop_at_errors()?;
@@ -76,16 +72,16 @@ pub fn compile(name: &str, source: &[u8], options: &Options) -> Result<Compiled>
 
 /// Runs only the preprocessor. The text compiles to the same code as the source.
 pub fn preprocess(name: &str, source: &[u8], options: &Options) -> Result<Preprocessed> {
-    with_deep_stack(|| {
+    on_deep_stack(|| {
         let (unit, report) = preprocess::run(name, source, options)?;
         let (text, dependencies) = (preprocess::print(&unit), unit.sources.dependencies());
         Ok(Preprocessed { text, warnings: report.warnings, dependencies })
     })
 }
 
-/// Whether a file has a `#version`, as every shader does.
+/// Whether a file has a `#version` in its first megabyte, as every shader does.
 pub fn has_version(source: &[u8]) -> bool {
-    let text = encoding_rs::UTF_8.decode(source).0;
+    let text = encoding_rs::UTF_8.decode(&source[..source.len().min(1 << 20)]).0;
     text.split('#').skip(1).any(|rest| rest.trim_start_matches([' ', '\t']).starts_with("version"))
 }
 
@@ -97,19 +93,10 @@ impl Compiled {
             self.module.context.sources = Default::default();
         }
         let target = Version::new(self.module.version.0, self.module.version.1);
-        let spirv = with_deep_stack(|| self.module.export()).map_err(|it| it.at(file.clone()))?;
+        let spirv = on_deep_stack(|| self.module.export()).map_err(|it| it.at(file.clone()))?;
         if spirv.version() > target {
             return Err(options::needs_version("this shader", spirv.version()).at(file));
         }
         Ok(spirv)
     }
-}
-
-fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    thread::scope(|scope| {
-        (thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work))
-            .map_err(|cause| Error::system(format!("cannot start a thread: {cause}")))?
-            .join()
-            .unwrap_or_else(|why| panic::resume_unwind(why))
-    })
 }

@@ -1,10 +1,6 @@
 //! The limits on a shader, each stated once. Input past one is refused as not supported.
 
-use spirula_ir::limits::Limit;
-
-const fn limit(most: u64, unit: &'static str) -> Limit {
-    Limit { most, unit }
-}
+use spirula_base::{Limit, limit};
 
 pub const SOURCE_BYTES: Limit = limit(1 << 25, "bytes of source (includes counted each time)");
 pub const INCLUDE_DEPTH: Limit = limit(64, "levels of nested includes");

@@ -1,17 +1,7 @@
 //! The limits on a kernel, each stated once. Input past one is refused as not supported.
 
-use spirula_base::{Error, Result};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Limit {
-    pub most: u64,
-    /// What is counted.
-    pub unit: &'static str,
-}
-
-const fn limit(most: u64, unit: &'static str) -> Limit {
-    Limit { most, unit }
-}
+pub use spirula_base::Limit;
+use spirula_base::limit;
 
 /// SPIR-V's own limit, on the constructs that a module declares.
 pub const DECLARED_NESTING: Limit = limit(1023, "levels of declared control flow");
@@ -39,16 +29,3 @@ pub const OWN_ELEMENTS: Limit =
     limit(4096, "elements of a cooperative matrix or vector in one invocation");
 pub const TENSOR_RANK: Limit = limit(32, "dimensions of a tensor");
 pub const PUSH_BYTES: Limit = limit(4096, "bytes of push constants");
-
-impl Limit {
-    pub fn check(self, count: u64) -> Result<()> {
-        if count <= self.most { Ok(()) } else { Err(self.exceeded(count)) }
-    }
-
-    #[cold]
-    fn exceeded(self, count: u64) -> Error {
-        let Self { most, unit } = self;
-        Error::unsupported(format!("more than {most} {unit} are not supported"))
-            .with_note(format!("this needs at least {count}"))
-    }
-}

@@ -1,20 +1,24 @@
 //! Inlines every call, since only the caller knows where a pointer leads.
 
 use spirula_base::{Error, IndexVec, Result};
-use spirula_ir::{FunctionId, Kind, Module, OpaqueOperand, Region, limits};
+use spirula_ir::{FunctionId, Kind, Locals, Module, Op, OpaqueOperand, Region, Type, limits};
+
+use crate::memory::MEMORIES;
 
 /// What a function comes to with its calls inlined.
 #[derive(Clone, Copy, Default)]
 struct Extent {
     instructions: u64,
+    variables: u64,
     depth: u64,
 }
 
 /// Gives the one function that is left.
 pub fn flatten(module: &mut Module) -> Result<FunctionId> {
     let mut extents = module.functions.table(Extent::default());
-    for function in module.callees_first(module.functions.ids())? {
-        extents[function] = measure(module, &extents, &module.functions[function].body)?;
+    for id in module.callees_first(module.functions.ids())? {
+        let function = &module.functions[id];
+        extents[id] = measure(module, &extents, &function.locals, &function.body)?;
     }
     Ok(spirula_passes::inline(module))
 }
@@ -22,9 +26,10 @@ pub fn flatten(module: &mut Module) -> Result<FunctionId> {
 fn measure(
     module: &Module,
     callees: &IndexVec<FunctionId, Extent>,
+    locals: &Locals,
     region: &Region,
 ) -> Result<Extent> {
-    let mut whole = Extent::default();
+    let (types, mut whole) = (&module.context.types, Extent::default());
     for instruction in &region.instructions {
         let locate = |error| module.context.locate(error, instruction.location);
         let parts = match &instruction.kind {
@@ -35,11 +40,25 @@ fn measure(
                 let message = format!("{} in an OpenCL kernel is not supported", opaque.opcode);
                 return Err(locate(Error::unsupported(message)));
             }
-            kind => kind.regions().map(|it| measure(module, callees, it)).collect::<Result<_>>()?,
+            kind => kind
+                .regions()
+                .map(|it| measure(module, callees, locals, it))
+                .collect::<Result<_>>()?,
         };
-        whole.instructions += 1 + parts.iter().map(|part| part.instructions).sum::<u64>();
+        let lanes = match instruction.results.first().map(|&it| locals.types[it]) {
+            Some(ty) if matches!(types[ty], Type::Vector { .. }) => {
+                types.part_count(ty).unwrap_or(1)
+            }
+            _ => 1,
+        };
+        let is_variable = matches!(&instruction.kind, Kind::Operation(it) if it.op == Op::Variable);
+        whole.variables +=
+            u64::from(is_variable) + parts.iter().map(|part| part.variables).sum::<u64>();
+        whole.instructions +=
+            u64::from(lanes) + parts.iter().map(|part| part.instructions).sum::<u64>();
         whole.depth = parts.iter().map(|part| part.depth + 1).fold(whole.depth, u64::max);
         limits::INSTRUCTIONS.check(whole.instructions).map_err(locate)?;
+        MEMORIES.check(whole.variables).map_err(locate)?;
         limits::NESTING.check(whole.depth).map_err(locate)?;
     }
     Ok(whole)

@@ -15,7 +15,6 @@ mod interface;
 mod memory;
 pub mod printf;
 pub mod profile;
-mod stack;
 mod workers;
 
 pub use buffer::Buffer;
@@ -27,5 +26,5 @@ pub use footprint::{Footprint, Touch, TouchKind};
 pub use interface::{Binding, Bound, ELEMENT_LIMIT, Interface};
 pub use memory::{Memory, SharedBytes, SharedWords};
 pub use profile::Profile;
-pub use stack::{on_deep_stack, spawn_deep};
+pub use spirula_base::stack::{on_deep_stack, spawn_deep};
 pub use workers::Workers;

@@ -37,8 +37,9 @@ struct Conversion<'a> {
 impl Format {
     /// Each argument is given as its scalar type and its number of components.
     pub fn parse(text: &str, arguments: &[(Scalar, u32)]) -> Result<Self> {
-        Self::translate(text, arguments)
-            .map_err(|problem| Error::invalid(format!("in the printf format {text:?}, {problem}")))
+        Self::translate(text, arguments).map_err(|error| {
+            Error::new(error.kind(), format!("in the printf format {text:?}, {}", error.message()))
+        })
     }
 
     /// The message for the components of all the arguments, in order.
@@ -55,7 +56,7 @@ impl Format {
         message
     }
 
-    fn translate(mut rest: &str, arguments: &[(Scalar, u32)]) -> Result<Self, String> {
+    fn translate(mut rest: &str, arguments: &[(Scalar, u32)]) -> Result<Self> {
         let mut format = Self { text: String::new(), scalars: Vec::new() };
         let mut arguments = arguments.iter().zip(1..);
         while let Some((literal, after)) = rest.split_once('%') {
@@ -66,16 +67,17 @@ impl Format {
                 continue;
             }
             let Conversion { spelling, in_c, reading, components } = Conversion::parse(after)?;
-            let (&(scalar, count), number) =
-                arguments.next().ok_or_else(|| format!("`%{spelling}` has no argument"))?;
+            let (&(scalar, count), number) = arguments
+                .next()
+                .ok_or_else(|| Error::invalid(format!("`%{spelling}` has no argument")))?;
             if count != components
                 || matches!(scalar, Scalar::Float(_)) != (reading == Reading::Float)
             {
                 let vector =
                     if count > 1 { format!("a vector of {count} ") } else { String::new() };
-                return Err(format!(
+                return Err(Error::invalid(format!(
                     "`%{spelling}` does not suit argument {number}, which is {vector}{scalar}"
-                ));
+                )));
             }
             format.text += &vec![in_c; count as usize].join(", ");
             format.scalars.extend((0..count).map(|_| (scalar, reading)));
@@ -83,7 +85,7 @@ impl Format {
         }
         format.text += rest;
         match arguments.next() {
-            Some((_, number)) => Err(format!("nothing prints argument {number}")),
+            Some((_, number)) => Err(Error::invalid(format!("nothing prints argument {number}"))),
             None => Ok(format),
         }
     }
@@ -91,7 +93,7 @@ impl Format {
 
 impl<'a> Conversion<'a> {
     /// Reads the conversion at the start of `text`, which follows a `%`.
-    fn parse(text: &'a str) -> Result<Self, String> {
+    fn parse(text: &'a str) -> Result<Self> {
         let read = |rest: &str| &text[..text.len() - rest.len()];
         let mut rest = skip_number(text.trim_start_matches(['-', '+', ' ', '#', '0']))?;
         if let Some(precision) = rest.strip_prefix('.') {
@@ -113,17 +115,24 @@ impl<'a> Conversion<'a> {
             Some(letter @ ('d' | 'i')) => ("", letter, Reading::Signed),
             Some(letter @ ('u' | 'o' | 'x' | 'X')) => ("", letter, Reading::Unsigned),
             Some(letter) if "aAeEfFgG".contains(letter) => ("", letter, Reading::Float),
-            _ => return Err(format!("`%{}` is not a conversion", read(letters.as_str()))),
+            _ => {
+                return Err(Error::invalid(format!(
+                    "`%{}` is not a conversion",
+                    read(letters.as_str())
+                )));
+            }
         };
         let in_c = format!("%{prefix}{options}{letter}");
         Ok(Self { spelling: read(letters.as_str()), in_c, reading, components })
     }
 }
 
-fn skip_number(text: &str) -> Result<&str, String> {
+fn skip_number(text: &str) -> Result<&str> {
     let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
     if text.len() - rest.len() > DIGIT_LIMIT {
-        return Err(format!("a width or a precision is past the limit of {DIGIT_LIMIT} digits"));
+        return Err(Error::unsupported(format!(
+            "a width or a precision is past the limit of {DIGIT_LIMIT} digits"
+        )));
     }
     Ok(rest)
 }

@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use spirula_base::{Error, Result};
+use spirula_base::{Error, Result, stack};
 
-use crate::{Control, stack};
+use crate::Control;
 
 const THREAD_LIMIT: usize = 1024;
 /// Enough batches of workgroups that uneven ones even out, and that progress is smooth.

@@ -97,7 +97,7 @@ impl Module {
     /// Whether `bytes` start as one of the forms of SPIR-V does, and not as another language.
     pub fn recognizes(bytes: &[u8]) -> bool {
         let is_spirv = |text: &[u8]| assembly::is_assembly(text) || listing::is_listing(text);
-        binary::has_magic(bytes) || is_spirv(&decoded(bytes))
+        binary::has_magic(bytes) || is_spirv(&decoded(&bytes[..bytes.len().min(1 << 20)]))
     }
 
     pub fn header(&self) -> &Header {

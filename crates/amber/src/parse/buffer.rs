@@ -101,11 +101,10 @@ fn text_file(path: &Path, ty: DataType, count: u64) -> Result<Initial> {
     check_length(given, count, "numbers").map(|()| initial)
 }
 
-/// A file of the wrong size is not read, since it may be huge.
 fn binary_file(path: &Path, size: u64) -> Result<Initial> {
     let given = path.metadata().map_err(|cause| file_error("read", path, cause))?.len();
     check_length(given, size, "bytes")?;
-    read_file(path, Limit { most: size, unit: "bytes in this file" }).map(Initial::Bytes)
+    Ok(Initial::File(path.into()))
 }
 
 fn check_length(given: u64, needed: u64, unit: &str) -> Result<()> {

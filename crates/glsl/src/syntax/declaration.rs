@@ -107,6 +107,7 @@ impl Parser<'_> {
             if !self.take(Mark::Semicolon) {
                 let (qualifiers, ty) = (self.qualifiers()?, self.type_specifier()?);
                 members.push(self.variables(qualifiers, ty)?);
+                self.check(limits::MEMBERS, members.len() as u64)?;
             }
         }
         Ok(members)
@@ -123,12 +124,14 @@ impl Parser<'_> {
         let name = self.name()?;
         self.advance();
         self.skip_lone_void();
+        let mut count = 0;
         let parameters = self.list(Mark::CloseParen, |this| {
+            count += 1;
+            this.check(limits::PARAMETERS, count)?;
             let (qualifiers, ty) = (this.qualifiers()?, this.type_specifier()?);
             let name = this.word().map(|_| this.name()).transpose()?;
             Ok(Parameter { qualifiers, ty, name, dimensions: this.dimensions()? })
         })?;
-        self.check(limits::PARAMETERS, parameters.len() as u64)?;
         let attributes = self.attributes()?;
         let body = (!self.take(Mark::Semicolon)).then(|| self.compound()).transpose()?;
         Ok(Function { qualifiers, result, name, parameters, attributes, body })

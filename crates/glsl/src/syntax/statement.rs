@@ -7,6 +7,7 @@ use super::{
     Declarator, Expr, ExprKind, Flag, Loop, Name, Parser, Statement, StatementKind, Variables,
 };
 use crate::extension as ext;
+use crate::limits;
 use crate::token::{Kind, Mark};
 
 impl Parser<'_> {
@@ -14,8 +15,10 @@ impl Parser<'_> {
     pub(super) fn compound(&mut self) -> Result<Vec<Statement>> {
         let opening = self.here();
         self.expect(Mark::OpenBrace)?;
-        let mut statements = Vec::new();
+        let (mut statements, mut labels) = (Vec::new(), 0);
         while !self.take(Mark::CloseBrace) {
+            labels += u64::from(self.word() == Some(Word::Case));
+            self.check(limits::LABELS, labels)?;
             if self.token().kind == Kind::End {
                 return Err(self.unit.error(opening, "this `{` is never closed"));
             }

@@ -33,7 +33,7 @@ use crate::op::Semantics;
 use crate::replace::try_replace_operations;
 use crate::{
     Builder, ConstantId, Context, EntryPoint, Function, Locals, Mode, Module, Op, Operation,
-    TypeId, Value, Values,
+    TypeId, Value, Values, limits,
 };
 
 /// Emits the primitives that stand for an operation, and gives its result if it has one.
@@ -66,7 +66,9 @@ pub(crate) fn replace(
     expand: fn(Site) -> Option<Values>,
 ) -> Result<()> {
     try_replace_operations(context, function, |builder, operation, ty| {
-        Emitter::run(builder, operation, ty, target, expand)
+        limits::INSTRUCTIONS
+            .check(builder.locals.types.len() as u64)
+            .and_then(|()| Emitter::run(builder, operation, ty, target, expand))
             .map_err(|error| builder.context.locate(error, builder.location))
     })
 }

@@ -30,11 +30,12 @@ impl Module {
     /// Holds a module of one entry point to the limits on a kernel's code and memory, which bound
     /// the work of a pass that inlines calls or takes composites apart.
     pub fn check_limits(&self) -> Result<()> {
-        check(self, &self.verified()?)
+        check(self, &self.verified()?).map(drop)
     }
 }
 
-pub(super) fn check(module: &Module, facts: &Facts) -> Result<()> {
+/// Gives the count of scalar instructions.
+pub(super) fn check(module: &Module, facts: &Facts) -> Result<u64> {
     let mut measure = Measure {
         module,
         facts,
@@ -49,7 +50,7 @@ pub(super) fn check(module: &Module, facts: &Facts) -> Result<()> {
         measure.region(function, &function.body, 0, &mut needs)?;
         measure.functions[id] = needs;
     }
-    Ok(())
+    Ok(measure.functions[module.entry_points[0].function].instructions)
 }
 
 impl Measure<'_> {

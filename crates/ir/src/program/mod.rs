@@ -30,6 +30,9 @@ pub struct Program {
     pub subgroup_size: u32,
 }
 
+/// About the most primitives for one scalar of an operation. A small kernel is not measured again.
+const LONGEST_EXPANSION: u64 = 256;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     AnyEngine,
@@ -122,11 +125,14 @@ impl Program {
         let mut module = extensions::lower(module, target(), assignment, &Kept::default())?;
         let (entry, facts) = (module.entry_points[0].clone(), module.verified()?);
         support::check(&module, &facts)?;
-        match is_checked {
-            true => marks::watch_floats(&mut module, &target())?,
+        let size = match is_checked {
+            true => marks::watch_floats(&mut module, &target()).map(|()| 0)?,
             false => measure::check(&module, &facts)?,
-        }
+        };
         expand::to_primitives(&mut module, &entry, workgroup_size, subgroup_size)?;
+        if size > limits::INSTRUCTIONS.most / LONGEST_EXPANSION {
+            module.check_limits()?;
+        }
         Ok(Self { module, entry: entry.function, workgroup_size, subgroup_size })
     }
 

@@ -22,7 +22,9 @@ pub(super) fn read_header(file: impl Read) -> io::Result<Option<Header>> {
         return Ok(None);
     }
     if nesting(&start) > NESTING_LIMIT {
-        return Err(io::Error::other("its element type is nested too deeply"));
+        return Err(io::Error::other(
+            "its element type is nested too deeply, past the limit of 8 levels",
+        ));
     }
     // ml_dtypes calls E5M2 a float of one byte, which the parser refuses.
     let is_e5m2 = start[10.min(start.len())..].starts_with(E5M2_HEADER);
@@ -31,7 +33,9 @@ pub(super) fn read_header(file: impl Read) -> io::Result<Option<Header>> {
     }
     let mut rest = start.as_slice();
     let header = NpyHeader::from_reader(&mut rest).map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => io::Error::other("its header is cut short or too long"),
+        io::ErrorKind::UnexpectedEof => {
+            io::Error::other("its header is cut short, or past the limit of 16 KiB")
+        }
         _ => io::Error::other(format!("its header is damaged: {error}")),
     })?;
     let (dtype, parts) = item(&header.dtype()).ok_or_else(|| {

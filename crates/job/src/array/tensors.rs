@@ -38,7 +38,9 @@ fn read_metadata(mut file: impl Read) -> io::Result<(u64, Metadata)> {
     file.read_exact(&mut length)?;
     let length = u64::from_le_bytes(length);
     if length > HEADER_LIMIT {
-        return Err(io::Error::other(format!("it claims to take {length} bytes")));
+        return Err(io::Error::other(format!(
+            "it claims to take {length} bytes, past the limit of 100 MB"
+        )));
     }
     Ok((8 + length, serde_json::from_reader(BufReader::new(file.take(length)))?))
 }

@@ -95,9 +95,9 @@ fn nesting_has_a_limit() {
         format!("@g = global {}", "i8 add (".repeat(100_000)),
         chain + "%t1000 = type {}",
     ] {
-        is_refused(read(&text), Unsupported, 1, "the limit of 128 levels");
+        is_refused(read(&text), Unsupported, 1, "more than 128 levels");
     }
-    is_refused(read("%t = type <5000 x i8>"), Unsupported, 1, "the limit of 4096 elements");
+    is_refused(read("%t = type <5000 x i8>"), Unsupported, 1, "more than 4096 elements");
 }
 
 #[test]

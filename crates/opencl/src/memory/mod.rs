@@ -25,7 +25,7 @@ index_type! { pub struct MemoryId; }
 
 pub const SPACE_SHIFT: u32 = 60;
 pub const MATRIX_SHIFT: u32 = 52;
-const MEMORIES: Limit = Limit { most: (1 << 20) - 1, unit: "variables once calls are inlined" };
+pub const MEMORIES: Limit = Limit { most: (1 << 20) - 1, unit: "variables once calls are inlined" };
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Space {

@@ -129,7 +129,12 @@ impl<'a> Context<'a> {
     }
 
     pub fn spend(&self, steps: usize, on: &str) -> Check {
-        self.budget.set(self.budget.get().checked_sub(steps).ok_or_else(|| too_tangled(on))?);
+        let spent = || {
+            too_tangled(format_args!(
+                "{BASE_STEPS} steps, and {STEPS_PER_WORD} for each word, on {on}"
+            ))
+        };
+        self.budget.set(self.budget.get().checked_sub(steps).ok_or_else(spent)?);
         Ok(())
     }
 

@@ -65,7 +65,10 @@ impl<'a> Decorations<'a> {
                 let give = |old: &Decorated<'a>| Decorated { target, member, instruction, ..*old };
                 given.extend(direct.on(words[0]).iter().map(give));
                 if given.len() > MOST_FROM_GROUPS {
-                    return Err(too_tangled("decorations from groups").at(instruction));
+                    return Err(too_tangled(format_args!(
+                        "{MOST_FROM_GROUPS} decorations from groups"
+                    ))
+                    .at(instruction));
                 }
             }
         }

@@ -118,6 +118,6 @@ fn check(
 }
 
 /// The error for a module that would take more than linear time.
-fn too_tangled(what: &str) -> Fault {
-    fault!("the module is past the validator's limit on {what}").of_kind(ErrorKind::Unsupported)
+fn too_tangled(limit: std::fmt::Arguments) -> Fault {
+    fault!("the module is past the validator's limit of {limit}").of_kind(ErrorKind::Unsupported)
 }

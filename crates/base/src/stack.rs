@@ -4,15 +4,15 @@ use std::cell::Cell;
 use std::thread::{self, JoinHandle};
 use std::{io, panic};
 
-use spirula_base::{Error, Result};
+use crate::{Error, Result};
 
 /// Only what is used is ever allocated.
-pub(crate) const BYTES: usize = 256 << 20;
+pub const BYTES: usize = 256 << 20;
 
 thread_local!(static IS_DEEP: Cell<bool> = const { Cell::new(false) });
 
 /// Notes that this thread was started with [`BYTES`].
-pub(crate) fn mark_as_deep() {
+pub fn mark_as_deep() {
     IS_DEEP.set(true);
 }
 
