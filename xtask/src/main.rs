@@ -5,9 +5,11 @@ mod checks;
 mod codegen;
 mod conform;
 mod corpus;
+mod dist;
 mod driver;
 mod files;
 mod fuzz;
+mod install;
 mod limits;
 mod llama;
 mod metal;
@@ -29,10 +31,12 @@ enum Task {
     Checks(checks::Args),
     Codegen(codegen::Args),
     Conform(conform::Args),
+    Dist(dist::Args),
     Driver(driver::Args),
     FuzzGlsl(fuzz::glsl::Args),
     FuzzModules(fuzz::modules::Args),
     FuzzReaders(fuzz::readers::Args),
+    Install(install::Args),
     Limits(limits::Args),
     Llama(llama::Args),
     Metal(metal::Args),
@@ -58,10 +62,12 @@ fn main() -> anyhow::Result<()> {
         Task::Checks(args) => checks::run(args),
         Task::Codegen(args) => codegen::run(args),
         Task::Conform(args) => conform::run(args),
+        Task::Dist(args) => dist::run(args),
         Task::Driver(args) => driver::run(args),
         Task::FuzzGlsl(args) => fuzz::glsl::run(args),
         Task::FuzzModules(args) => fuzz::modules::run(args),
         Task::FuzzReaders(args) => fuzz::readers::run(args),
+        Task::Install(args) => install::run(args),
         Task::Limits(args) => limits::run(args),
         Task::Llama(args) => llama::run(args),
         Task::Metal(args) => metal::run(args),
@@ -78,5 +84,26 @@ fn main() -> anyhow::Result<()> {
         Task::Random(args) => random::run(args),
         Task::RandomWorker(setup) => random::serve(setup),
         Task::Replay(args) => driver::replay::run(args),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// They need peers or minutes, so they are not run here.
+    #[test]
+    fn each_task_that_the_manual_shows_is_spelt_right() {
+        let pages = std::fs::read_dir(format!("{}/docs", dist::ROOT)).unwrap();
+        let text: String =
+            pages.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap()).collect();
+        let tasks =
+            Vec::from_iter(text.lines().filter_map(|line| line.strip_prefix("cargo xtask ")));
+        assert!(!tasks.is_empty());
+        for task in tasks {
+            let words = task.split_whitespace().take_while(|&word| word != "#");
+            let mistake = Task::try_parse_from(["xtask"].into_iter().chain(words)).err();
+            assert!(mistake.is_none(), "{task}: {mistake:?}");
+        }
     }
 }

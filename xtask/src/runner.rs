@@ -160,8 +160,13 @@ pub fn build_driver() -> Result<PathBuf> {
 fn build(more: &[&str]) -> Result<PathBuf> {
     let mut build = Command::new(env!("CARGO"));
     build.args(["build", "--quiet", "--release", "--package", "spirula"]).args(more);
+    executable(&mut build)
+}
+
+/// Runs a `cargo build` of one program in this workspace.
+pub fn executable(build: &mut Command) -> Result<PathBuf> {
     build.arg("--message-format=json-render-diagnostics").current_dir(env!("CARGO_MANIFEST_DIR"));
-    let messages = output(&mut build)?;
+    let messages = output(build)?;
     serde_json::Deserializer::from_slice(&messages)
         .into_iter::<serde_json::Value>()
         .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
