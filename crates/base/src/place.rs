@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 
+/// More than a report has room for. The renderer takes time and memory for all that it is given.
+const SHOWN_CHARACTERS: usize = 4096;
+
 /// Where in a file something is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,6 +78,9 @@ impl Place {
     pub(crate) fn show<'a>(&'a self, group: Group<'a>) -> Group<'a> {
         match self {
             Self { file, line: Some(line), excerpt: Some(excerpt), .. } => {
+                let end = self.column.unwrap_or(0) as usize + SHOWN_CHARACTERS;
+                let excerpt =
+                    excerpt.char_indices().nth(end).map_or(&**excerpt, |it| &excerpt[..it.0]);
                 let underline = AnnotationKind::Primary.span(self.underlined(excerpt));
                 let snippet = Snippet::source(excerpt).path(file).line_start(*line as usize);
                 group.element(snippet.annotation(underline))

@@ -1,7 +1,8 @@
 //! Inlines every call, since only the caller knows where a pointer leads.
 
 use spirula_base::{Error, IndexVec, Result};
-use spirula_ir::{FunctionId, Kind, Locals, Module, Op, OpaqueOperand, Region, Type, limits};
+use spirula_ir::{FunctionId, Kind, Locals, Module, OpaqueOperand, Region, Type, limits};
+use spirula_spirv::Opcode;
 
 use crate::memory::MEMORIES;
 
@@ -51,7 +52,8 @@ fn measure(
             }
             _ => 1,
         };
-        let is_variable = matches!(&instruction.kind, Kind::Operation(it) if it.op == Op::Variable);
+        let is_variable = matches!(&instruction.kind, Kind::Opaque(it)
+            if matches!(it.opcode, Opcode::Variable | Opcode::UntypedVariableKHR));
         whole.variables +=
             u64::from(is_variable) + parts.iter().map(|part| part.variables).sum::<u64>();
         whole.instructions +=

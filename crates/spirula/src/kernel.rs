@@ -172,17 +172,24 @@ pub(crate) fn read_source(path: &Path) -> spirula_base::Result<(String, Vec<u8>)
 
 /// What messages call the file at `path`, and what it holds: a kernel in any form.
 pub(crate) fn read_kernel(path: &Path) -> spirula_base::Result<(String, Vec<u8>)> {
-    let mut bytes = Vec::new();
-    let mut read = |input: &mut dyn Read| input.take(FILE_LIMIT + 1).read_to_end(&mut bytes);
-    let (name, outcome) = match path.as_os_str() == "-" {
-        true => ("standard input".to_owned(), read(&mut std::io::stdin())),
-        false => (path.display().to_string(), File::open(path).and_then(|mut it| read(&mut it))),
+    let is_piped = path.as_os_str() == "-";
+    let name = if is_piped { "standard input".to_owned() } else { path.display().to_string() };
+    let check_size = |size: u64| match size > FILE_LIMIT {
+        true => Err(spirula_base::Error::unsupported("the kernel is past the limit of 256 MiB")
+            .at(Place::file(&name))),
+        false => Ok(()),
     };
-    outcome.map_err(|cause| file_error("read", name.as_ref(), cause))?;
-    if bytes.len() as u64 > FILE_LIMIT {
-        let error = spirula_base::Error::unsupported("the kernel is past the limit of 256 MiB");
-        return Err(error.at(Place::file(name)));
-    }
+    let unreadable = |cause| file_error("read", name.as_ref(), cause);
+    let input: Box<dyn Read> = match is_piped {
+        true => Box::new(std::io::stdin()),
+        false => {
+            check_size(path.metadata().map_err(unreadable)?.len())?;
+            Box::new(File::open(path).map_err(unreadable)?)
+        }
+    };
+    let mut bytes = Vec::new();
+    input.take(FILE_LIMIT + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    check_size(bytes.len() as u64)?;
     if !Module::recognizes(&bytes) {
         check_language(path)?;
     }

@@ -77,3 +77,16 @@ fn a_finding_is_at_its_line_or_at_that_of_the_source() {
         folder.spirula(&format!("check {kernel} {job}")).says(1, &["out-of-bounds", place]);
     }
 }
+
+#[test]
+fn variables_are_counted_as_they_will_be_once_inlined() {
+    let mut text = format!("define void @f0() {{\n{}ret void }}\n", "alloca i8\n".repeat(1024));
+    for level in 1..=10 {
+        let call = format!("call void @f{}()", level - 1);
+        text += &format!("define void @f{level}() {{ {call} {call} ret void }}\n");
+    }
+    text += "define spir_kernel void @k() { call void @f10() ret void }\n";
+    let folder = Folder::new().with("many.ll", text);
+    let refusal = ["more than 1048575 variables", "define void @f10"];
+    folder.spirula("run many.ll --groups 1 --local-size 1").says(2, &refusal);
+}
