@@ -4,7 +4,7 @@
 
 use std::env::{self, consts};
 use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::Command;
 
 fn main() {
@@ -20,7 +20,7 @@ fn bundle() {
     let [cargo, out, target, profile] = ["CARGO", "OUT_DIR", "TARGET", "PROFILE"]
         .map(|name| env::var(name).expect("cargo sets it"));
     // The cargo that runs this script has locked its own folder.
-    let [folder, bundle] = ["target", "bundle"].map(|name| PathBuf::from(&out).join(name));
+    let folder = Path::new(&out).join("target");
     let mut build = Command::new(cargo);
     build.args([
         "build",
@@ -36,10 +36,10 @@ fn bundle() {
     build.env("CARGO_PROFILE_RELEASE_STRIP", "true");
     assert!(build.status().expect("cargo starts").success(), "the program did not build");
 
-    fs::create_dir_all(&bundle).expect("the output folder is writable");
+    // maturin keeps a file's path below the output folder, so these go at its top.
     let program = format!("spirula{}", consts::EXE_SUFFIX);
     for name in [program, format!("{}spirula_driver{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)] {
         let built = folder.join(&target).join(&profile).join(&name);
-        fs::copy(built, bundle.join(name)).expect("cargo made it");
+        fs::copy(built, Path::new(&out).join(name)).expect("cargo made it");
     }
 }
