@@ -96,7 +96,7 @@ impl Reflection {
 }
 
 /// Each type as spirula and as NumPy call it.
-fn both_names(dtypes: &[Dtype]) -> String {
+pub(crate) fn both_names(dtypes: &[Dtype]) -> String {
     let names = |dtype: &Dtype| {
         let theirs = dtype.numpy_name().or(dtype.ml_dtypes_name().map(str::to_owned));
         theirs.map_or(dtype.to_string(), |theirs| format!("{dtype} ({theirs})"))

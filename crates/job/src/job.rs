@@ -16,7 +16,7 @@ pub struct Job {
     /// The job file, if there is one.
     pub file: Option<PathBuf>,
     pub kernel: Option<Given<PathBuf>>,
-    /// The files that are read besides those named here: what the kernel includes, and a profile.
+    /// Its files besides those named here: what the kernel includes, a profile, and what flags override.
     pub other_inputs: Vec<PathBuf>,
     /// Macros for a GLSL kernel, as names and bodies.
     pub defines: Vec<(String, String)>,

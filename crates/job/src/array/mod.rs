@@ -26,7 +26,19 @@ pub struct Array {
     pub is_raw: bool,
     /// Whether these are booleans of a byte each, which is not how most kernels keep them.
     pub is_boolean: bool,
+    pub items: Items,
     storage: Storage,
+}
+
+/// What a `.npy` file says of items that are no numbers of NumPy's.
+#[derive(Debug, Default)]
+pub enum Items {
+    #[default]
+    Plain,
+    /// Of no named type, and with this many bytes, as ml_dtypes saves its floats.
+    Opaque(u64),
+    /// Structs, with scalars of these types.
+    Records(Vec<Dtype>),
 }
 
 #[derive(Debug)]
@@ -52,6 +64,7 @@ struct Header {
     /// With no `dtype`, this counts bytes.
     shape: Vec<u64>,
     is_boolean: bool,
+    items: Items,
     stored: Stored,
 }
 
@@ -96,7 +109,8 @@ impl Array {
     }
 
     fn in_memory(dtype: Dtype, shape: Vec<u64>, bytes: Vec<u8>) -> Self {
-        Self { dtype, shape, is_raw: false, is_boolean: false, storage: Storage::Bytes(bytes) }
+        let (items, storage) = (Items::Plain, Storage::Bytes(bytes));
+        Self { dtype, shape, is_raw: false, is_boolean: false, items, storage }
     }
 
     fn from_file(path: &Path, tensor: Option<&str>) -> Result<Self> {
@@ -107,7 +121,7 @@ impl Array {
         }
         let mut file = File::open(path).map_err(failed)?;
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let Header { dtype, shape, is_boolean, stored } = match extension.as_str() {
+        let Header { dtype, shape, is_boolean, items, stored } = match extension.as_str() {
             "safetensors" => tensors::read_header(&mut file, path, tensor)?,
             other if OTHER_FORMATS.contains(&other) => {
                 return Err(Error::unsupported(format!(".{other} files are not supported"))
@@ -133,6 +147,7 @@ impl Array {
             shape,
             is_raw: dtype.is_none(),
             is_boolean,
+            items,
             storage,
         })
     }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use spirula_base::FloatFormat;
 
-use super::{Header, Stored, count};
+use super::{Header, Items, Stored, count};
 use crate::Dtype;
 
 /// NumPy itself refuses headers above 10,000 bytes.
@@ -50,7 +50,12 @@ pub(super) fn read_header(file: impl Read) -> io::Result<Option<Header>> {
             .then(|| fortran_axes(&shape, header.shape().len())),
     };
     let is_boolean = matches!(header.dtype(), DType::Plain(it) if it.type_char() == TypeChar::Bool);
-    Ok(Some(Header { dtype, shape, is_boolean, stored }))
+    let items = match (header.dtype(), dtype, parts) {
+        (DType::Plain(_), None, Some(bytes)) => Items::Opaque(bytes),
+        (record @ DType::Record(_), ..) => Items::Records(scalars(&record)),
+        _ => Items::Plain,
+    };
+    Ok(Some(Header { dtype, shape, is_boolean, items, stored }))
 }
 
 /// Writes the header for elements of a type that NumPy has.
@@ -90,6 +95,14 @@ fn item(dtype: &DType) -> Option<(Option<Dtype>, Option<u64>)> {
         TypeChar::RawData => (None, Some(size)),
         _ => return None,
     })
+}
+
+fn scalars(dtype: &DType) -> Vec<Dtype> {
+    match dtype {
+        DType::Plain(_) => Vec::from_iter(item(dtype).and_then(|(scalar, _)| scalar)),
+        DType::Array(_, element) => scalars(element),
+        DType::Record(fields) => fields.iter().flat_map(|field| scalars(&field.dtype)).collect(),
+    }
 }
 
 fn is_big_endian(dtype: &DType) -> bool {

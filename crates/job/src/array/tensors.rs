@@ -29,6 +29,7 @@ pub(super) fn read_header(file: impl Read, path: &Path, tensor: Option<&str>) ->
         shape: info.shape.iter().map(|&length| length as u64).collect(),
         is_boolean: info.dtype == Theirs::BOOL,
         stored: Stored { offset, ..Stored::default() },
+        ..Header::default()
     })
 }
 

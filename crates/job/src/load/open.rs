@@ -3,8 +3,9 @@
 use spirula_base::{Error, Result};
 use spirula_ir::Descriptor;
 
-use crate::array::Array;
+use crate::array::{Array, Items};
 use crate::compare::Expected;
+use crate::fit::both_names;
 use crate::{BufferSpec, Contents, Data, Dtype, Initial, Origin, Reflection};
 
 pub struct Opened {
@@ -44,6 +45,11 @@ pub fn open(
         array.map(|array| expect.origin.give(array))
     });
     let expect = expect.transpose()?;
+    let arrays = data.iter().map(|array| (array, origin));
+    for (array, origin) in arrays.chain(expect.iter().map(|it| (&it.value, &it.origin))) {
+        let doubt = doubt_items(array, spec.dtype, descriptors, kernel);
+        warnings.extend(doubt.map(|doubt| origin.warning(doubt)));
+    }
     let like = data.as_ref().or(expect.as_ref().map(|expect| &expect.value));
     let shape = match (&spec.initial.value, like) {
         (Initial::Zeros(shape), _) => shape.clone(),
@@ -56,7 +62,56 @@ pub fn open(
     let expected = expect.map(|expect| {
         Expected::new(expect.value, &contents, spec.tolerance).map_err(|e| expect.origin.locate(e))
     });
-    Ok(Opened { expected: expected.transpose()?, contents, data })
+    let expected = expected.transpose()?;
+    // The bits that the kernel leaves are shown and compared as this type, whatever they mean.
+    let read_as = expected.as_ref().map_or(dtype, |expected| expected.read_as);
+    if let Err(contradiction) = kernel.check_type(descriptors, read_as) {
+        let origin =
+            spec.expect.as_ref().filter(|_| read_as != dtype).map_or(origin, |it| &it.origin);
+        warnings.push(origin.warning(format!(
+            "{}, so the results' bits are read as {read_as}; make it an array of {}",
+            contradiction.message(),
+            seen[0]
+        )));
+    }
+    Ok(Opened { expected, contents, data })
+}
+
+/// What is doubtful about items that are taken as bytes, though their file says more of them.
+fn doubt_items(
+    array: &Array,
+    stated: Option<Dtype>,
+    descriptors: &[Descriptor],
+    kernel: &Reflection,
+) -> Option<String> {
+    let dtype = array.dtype;
+    match array.items {
+        // NumPy would have named a type of its own.
+        Items::Opaque(bytes @ (1 | 2))
+            if dtype.numpy_name().is_some()
+                && dtype != Dtype::U8
+                && (stated.is_none() || dtype.is_float()) =>
+        {
+            Some(format!(
+                "the array has {}-bit items of no named type, as ml_dtypes saves its floats, and their \
+                 bits are read as {}; to have the values converted, save the array's \
+                 .astype(numpy.float32) and give a dtype",
+                8 * bytes,
+                both_names(&[dtype])
+            ))
+        }
+        // NumPy's default types have 64 bits, and they are seldom meant as bits.
+        Items::Records(ref members) if stated.is_none() => {
+            let doubt = members.iter().filter(|it| it.bits() == 64).find_map(|&member| {
+                kernel
+                    .check_type(descriptors, member)
+                    .unwrap_or_else(|it| Some(it.message().into()))
+            })?;
+            let advice = "give the struct the kernel's types, or state dtype u8 to keep the bits";
+            Some(format!("{doubt}, so the kernel gets other values; {advice}"))
+        }
+        _ => None,
+    }
 }
 
 fn open_data(data: &Data, stated: Option<Dtype>, fallback: Option<Dtype>) -> Result<Array> {

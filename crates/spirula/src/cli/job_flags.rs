@@ -171,6 +171,8 @@ impl JobFlags {
             let kernel = Origin::named(self.job.display()).give(self.job.clone());
             Job { kernel: Some(kernel), ..Job::default() }
         };
+        // What the job file names is still its input where a flag overrides it.
+        job.other_inputs = job.inputs().map(PathBuf::from).collect();
         if let Some(path) = &self.kernel {
             job.kernel = Some(flag("kernel", path.display()).give(path.clone()));
         }

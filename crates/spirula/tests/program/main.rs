@@ -26,6 +26,7 @@ mod metal;
 mod mistakes;
 mod outputs;
 mod profiles;
+mod reinterpreting;
 mod run;
 mod scripts;
 #[cfg(unix)]
@@ -129,8 +130,9 @@ impl Ended {
     }
 }
 
-/// A `.npy` file of one axis.
+/// A `.npy` file of one axis. `descr` is a type, or a list of fields.
 fn npy(descr: &str, count: usize, data: &[u8]) -> Vec<u8> {
-    let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({count},)}}\n");
+    let descr = if descr.starts_with('[') { descr.to_owned() } else { format!("'{descr}'") };
+    let header = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': ({count},)}}\n");
     [b"\x93NUMPY\x01\x00".as_slice(), &[header.len() as u8, 0], header.as_bytes(), data].concat()
 }

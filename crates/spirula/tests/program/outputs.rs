@@ -41,6 +41,13 @@ fn an_input_is_never_replaced() {
     }
 }
 
+#[test]
+fn nor_is_an_array_of_the_job_that_a_flag_overrides() {
+    let job = "kernel = 'k.comp'\ngroups = 1\n[[buffer]]\nbinding = 0\nname = 'y'\ndata = 'y.npy'";
+    let folder = folder().with("job.toml", job).with("y.npy", crate::npy("<u4", 1, &[0; 4]));
+    folder.spirula("run . --buffer y=[9] --out .").says(2, &["y.npy", "an input of this job"]);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn nor_is_one_that_comes_as_standard_input() {
