@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -21,12 +21,6 @@ pub struct Args {
 }
 
 pub fn run(Args { out }: Args) -> Result<()> {
-    println!("{}", archive(&out)?.display());
-    Ok(())
-}
-
-/// Its one folder has its name.
-pub fn archive(out: &Path) -> Result<PathBuf> {
     let name = format!("spirula-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let (program, stage) = (build_driver()?, TempDir::new()?);
     let driver = program.with_file_name(format!("{DLL_PREFIX}spirula_driver{DLL_SUFFIX}"));
@@ -44,8 +38,9 @@ pub fn archive(out: &Path) -> Result<PathBuf> {
         let script = output(Command::new(&program).args(["completions", shell]))?;
         fs::write(folder.join("completions").join(file), script)?;
     }
-    fs::create_dir_all(out)?;
+    fs::create_dir_all(&out)?;
     let archive = out.join(format!("{name}.tar.gz"));
     output(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(stage.path()).arg(name))?;
-    Ok(archive)
+    println!("{}", archive.display());
+    Ok(())
 }

@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use tempfile::TempDir;
 
 use self::trial::Trial;
-use crate::dist::{self, ROOT};
+use crate::dist::ROOT;
 use crate::peers;
 use crate::runner::output;
 
@@ -64,7 +64,7 @@ impl Site {
             Route::Crates => self.packaged()?,
             Route::Wheel => self.pip_install(|pip| self.wheel(pip))?,
             Route::PipGit => self.pip_install(|_| Ok(format!("git+{url}").into()))?,
-            Route::Archive => self.unpack(&dist::archive(&self.folder)?)?,
+            Route::Archive => self.unpack(&self.archive()?)?,
         };
         let trial = Trial::new(&programs, &fs::read_to_string(self.clone.join("README.md"))?)?;
         trial.readme()?;
@@ -132,6 +132,11 @@ impl Site {
         );
         println!("{} has {:.1} MB", wheel.display(), wheel.metadata()?.len() as f64 / 1e6);
         Ok(wheel)
+    }
+
+    fn archive(&self) -> Result<PathBuf> {
+        let path = output(self.command("cargo").current_dir(&self.clone).args(["xtask", "dist"]))?;
+        Ok(self.clone.join(String::from_utf8(path)?.trim_end()))
     }
 
     /// Gives the one folder of the archive.
