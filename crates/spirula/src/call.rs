@@ -1,4 +1,4 @@
-//! Runs and checks [calls](Call), for the Python package.
+//! Runs and checks [calls](spirula_job::call::Call), for the Python package.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;

@@ -18,7 +18,7 @@ pub enum Pattern {
         bits: Extent,
         count: Extent,
     },
-    /// Of floats of width [`W`].
+    /// Of floats of width `W`.
     Matrix {
         rows: Extent,
         columns: Extent,
