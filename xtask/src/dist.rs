@@ -8,9 +8,8 @@ use std::process::Command;
 use anyhow::Result;
 use tempfile::TempDir;
 
+use crate::files::ROOT;
 use crate::runner::{build_driver, output};
-
-pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// Make the release archive: the program, its driver, completions, the manual and the examples
 #[derive(clap::Args)]

@@ -9,9 +9,12 @@ use spirula_glsl::{Options, Target};
 use spirula_ir::Module;
 use spirula_runtime::Kernel;
 
+/// The checkout.
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
 /// A folder under `target`.
 pub fn scratch(name: &str) -> Result<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/xtask").join(name);
+    let folder = Path::new(ROOT).join("target/xtask").join(name);
     fs::create_dir_all(&folder)?;
     Ok(folder)
 }

@@ -94,7 +94,7 @@ mod tests {
     /// They need peers or minutes, so they are not run here.
     #[test]
     fn each_task_that_the_manual_shows_is_spelt_right() {
-        let pages = std::fs::read_dir(format!("{}/docs", dist::ROOT)).unwrap();
+        let pages = std::fs::read_dir(format!("{}/docs", files::ROOT)).unwrap();
         let text: String =
             pages.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap()).collect();
         let tasks =

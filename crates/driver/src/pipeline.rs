@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
+use spirula_base::stack::on_deep_stack;
 use spirula_base::{Result, SourceKind};
 use spirula_interp::Checker;
 use spirula_ir::{ConstantKind, Module, SpecValue, Specialization};
-use spirula_runtime::{Engine, Kernel, on_deep_stack};
+use spirula_runtime::{Engine, Kernel};
 use spirula_spirv::{Capability, ValidateOptions};
 
 use crate::gpu::Gpu;

@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use ash::vk::QueryResultFlags as Flags;
 use parking_lot::Mutex;
-use spirula_base::{Error, Result};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, Limit, Result, limit};
 use spirula_runtime::Memory;
 
-const QUERIES: Limit = Limit { most: 1 << 24, unit: "queries in a pool" };
+const QUERIES: Limit = limit(1 << 24, "queries in a pool");
 
 pub struct QueryPool(Mutex<Vec<Option<u64>>>);
 

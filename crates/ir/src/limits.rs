@@ -1,7 +1,6 @@
 //! The limits on a kernel, each stated once. Input past one is refused as not supported.
 
-pub use spirula_base::Limit;
-use spirula_base::limit;
+use spirula_base::{Limit, limit};
 
 /// SPIR-V's own limit, on the constructs that a module declares.
 pub const DECLARED_NESTING: Limit = limit(1023, "levels of declared control flow");

@@ -27,8 +27,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use spirula_base::Result;
+use spirula_base::stack::on_deep_stack;
 use spirula_ir::Specialization;
-use spirula_runtime::{Engine, Kernel, Pipeline, Workers, on_deep_stack};
+use spirula_runtime::{Engine, Kernel, Pipeline, Workers};
 
 pub use generator::{Codegen, Generator};
 pub use target::Target;

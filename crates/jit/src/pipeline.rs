@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 use spirula_base::Result;
-use spirula_runtime::{Bound, Control, Dispatch, Interface, Pipeline, Timing, on_deep_stack};
+use spirula_base::stack::on_deep_stack;
+use spirula_runtime::{Bound, Control, Dispatch, Interface, Pipeline, Timing};
 
 use crate::Shared;
 use crate::compile::{Compiled, Flattened};

@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use spirula_base::Result;
-use spirula_runtime::spawn_deep;
+use spirula_base::stack::spawn_deep;
 
 use crate::compile::{Compiled, Flattened};
 use crate::generator::{Codegen, Generator};

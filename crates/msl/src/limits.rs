@@ -1,13 +1,11 @@
 //! What is too large to be written out. `docs/limits.md` lists it.
 
-use spirula_base::{IndexVec, Result};
-use spirula_ir::limits::Limit;
+use spirula_base::{IndexVec, Limit, Result, limit};
 use spirula_ir::{ConstantId, ConstantKind, Context};
 
 /// Each is named in the source, once for every variable that is bound to it.
-pub const BUFFERS: Limit = Limit { most: 1 << 20, unit: "buffers in Metal source" };
-const CONSTANT_PARTS: Limit =
-    Limit { most: 1 << 20, unit: "parts in one constant of Metal source" };
+pub const BUFFERS: Limit = limit(1 << 20, "buffers in Metal source");
+const CONSTANT_PARTS: Limit = limit(1 << 20, "parts in one constant of Metal source");
 
 /// The IR keeps a part once, however many times a constant holds it. Source has it each time.
 pub fn check_constants(context: &Context) -> Result<()> {

@@ -1,9 +1,8 @@
 //! Gives each global a memory, and works out the constants that are made of their addresses.
 
 use rustc_hash::FxHashMap;
-use spirula_base::{Error, Result};
+use spirula_base::{Error, Limit, Result, limit};
 use spirula_ir::expand::Site;
-use spirula_ir::limits::Limit;
 use spirula_ir::{
     Constant, ConstantId, ConstantKind, Context, Function, GlobalId, Item, Op, Opaque,
     OpaqueOperand, Operation, Reach, Scalar, Value,
@@ -17,8 +16,7 @@ use crate::memory::{Memory, Space, pointers_in};
 use crate::operands::{Instance, conform};
 use crate::{Lowering, inputs, spell};
 
-const PROGRAM_SCOPE_BYTES: Limit =
-    Limit { most: 1 << 28, unit: "bytes of variables at program scope" };
+const PROGRAM_SCOPE_BYTES: Limit = limit(1 << 28, "bytes of variables at program scope");
 
 struct Resolver<'a, 'e> {
     lowering: &'a mut Lowering,

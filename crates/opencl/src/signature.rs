@@ -3,8 +3,7 @@
 //! The arguments travel as one block of bytes, each at its own alignment, in which a buffer is its
 //! device address.
 
-use spirula_base::{Error, Place, Result};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, Limit, Place, Result, limit};
 use spirula_ir::{
     Context, Descriptor, EntryPoint, Function, Kind, Local, Module, Opaque, OpaqueOperand, Scalar,
     Type, TypeId, Value, limits,
@@ -13,7 +12,7 @@ use spirula_spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Opcod
 
 use crate::layout::Layout;
 
-const ARGUMENT_BYTES: Limit = Limit { most: limits::PUSH_BYTES.most, unit: "bytes of arguments" };
+const ARGUMENT_BYTES: Limit = limit(limits::PUSH_BYTES.most, "bytes of arguments");
 
 #[derive(Clone, Debug, Default)]
 pub struct Signature {

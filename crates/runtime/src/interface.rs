@@ -1,8 +1,7 @@
 //! What a kernel needs from a dispatch, and the check that a dispatch provides it.
 
 use smallvec::{SmallVec, smallvec};
-use spirula_base::{Error, Place, Result};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, Limit, Place, Result, limit};
 use spirula_ir::{Descriptor, GlobalId, Layouts, Module, Type};
 use spirula_spirv::StorageClass;
 
@@ -42,7 +41,7 @@ pub type Elements<'a> = SmallVec<[Memory<'a>; 1]>;
 /// The most descriptors in one array.
 pub const ELEMENT_LIMIT: u32 = 1 << 16;
 /// Each takes room in every dispatch, whether it is bound or not.
-const DESCRIPTORS: Limit = Limit { most: 1 << 22, unit: "descriptors in one kernel" };
+const DESCRIPTORS: Limit = limit(1 << 22, "descriptors in one kernel");
 
 impl Interface {
     /// The interface of a specialized module that holds only the globals that it uses.

@@ -26,5 +26,4 @@ pub use footprint::{Footprint, Touch, TouchKind};
 pub use interface::{Binding, Bound, ELEMENT_LIMIT, Interface};
 pub use memory::{Memory, SharedBytes, SharedWords};
 pub use profile::Profile;
-pub use spirula_base::stack::{on_deep_stack, spawn_deep};
 pub use workers::Workers;

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use spirula_base::stack::on_deep_stack;
 use spirula_glsl::{Directories, Options, Target};
-use spirula_runtime::on_deep_stack;
 use spirula_spirv::{Module, Version};
 
 use crate::kernel::read_source;

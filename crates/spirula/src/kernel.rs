@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spirula_base::Place;
+use spirula_base::stack::on_deep_stack;
 use spirula_job::file_error;
-use spirula_runtime::on_deep_stack;
 use spirula_spirv::{AssembleOptions, Capability, Module, Opcode, ValidateOptions, Version};
 
 use crate::{Compiler, Error, Result};

@@ -67,7 +67,7 @@ struct Operand {
 
 pub fn run(args: Args) -> Result<()> {
     let input = &args.grammar_dir;
-    let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates");
+    let crates = Path::new(crate::files::ROOT).join("crates");
     let mut tables = vec![
         ("spirv/src/grammar/generated/core.rs", "SPIRV-Headers", core(input)?),
         ("spirv/src/grammar/generated/extended.rs", "SPIRV-Headers", extended_sets(input)?),

@@ -22,7 +22,6 @@ use crate::llama;
 /// Of CPU time, for one input.
 const PATIENCE: Duration = Duration::from_secs(10);
 const MEMORY_KB: u64 = 1 << 20;
-const STACK_BYTES: usize = 256 << 20;
 /// Of llama.cpp's variants, which are large and much alike.
 const LLAMA_SEEDS: usize = 100;
 const ODD: &str = "( ) { } [ ] < > , ; . ? : = ++ - ~ ! << >>= % / && ## # \\\n \" /* */ // \n \r \0 é \
@@ -58,7 +57,7 @@ pub fn run(args: Args) -> Result<()> {
     let (inputs, received) = mpsc::channel::<Arc<Shader>>();
     let (answer, answers) = mpsc::channel();
     let work = move || received.iter().try_for_each(|shader| answer.send(attempt(&shader)));
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
+    std::thread::Builder::new().stack_size(spirula_base::stack::BYTES).spawn(work)?;
     let (start, mut tried, mut accepted) = (ProcessTime::now(), 0u64, 0u64);
     let mut faults = HashSet::new();
     while start.elapsed().as_secs() < args.seconds {

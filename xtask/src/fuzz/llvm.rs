@@ -29,7 +29,7 @@ const KINDS: [&str; 7] = [
 pub fn seeds(corpus: &Corpus) -> Result<Vec<Vec<u8>>> {
     let mut texts: Vec<_> = corpus.llvm_files()?.into_iter().map(|file| file.1).collect();
     for folder in ["crates/llvm/tests/llvm", "crates/spirula/tests/llvm"] {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder);
+        let folder = Path::new(crate::files::ROOT).join(folder);
         for path in files(&folder, "ll")? {
             // They have what the corpus lacks, so they count for more.
             texts.extend(vec![read(&path)?; 8]);

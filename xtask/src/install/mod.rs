@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use tempfile::TempDir;
 
 use self::trial::Trial;
-use crate::dist::ROOT;
+use crate::files::ROOT;
 use crate::peers;
 use crate::runner::output;
 

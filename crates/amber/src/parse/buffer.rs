@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use spirula_base::{Error, Result, unknown};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, Limit, Result, limit, unknown};
 use spirula_job::file_error;
 
 use super::{Parser, TEXT_BYTES, read_file};
@@ -11,7 +10,7 @@ use crate::data::{Component, DataType, Number};
 use crate::script::{Buffer, Initial};
 use crate::words::{Words, not_supported, with_line_feeds};
 
-const BUFFER_BYTES: Limit = Limit { most: 1 << 31, unit: "bytes in all the buffers of a script" };
+const BUFFER_BYTES: Limit = limit(1 << 31, "bytes in all the buffers of a script");
 
 impl Parser<'_> {
     /// "BUFFER" name "DATA_TYPE" type ("DATA" number* "END" | size initializer)

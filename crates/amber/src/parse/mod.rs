@@ -9,19 +9,16 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use spirula_base::{Error, Place, Result, unknown};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, Limit, Place, Result, limit, unknown};
 use spirula_job::file_error;
 use spirula_spirv::Version;
 
 use crate::script::{BufferId, Language, PipelineId, Script, Shader, ShaderId, Source};
 use crate::words::{Words, with_line_feeds};
 
-const TEXT_BYTES: Limit =
-    Limit { most: 8 << 20, unit: "bytes in a script or a file that it reads" };
-const SHADER_BYTES: Limit =
-    Limit { most: 64 << 20, unit: "bytes in all the shader files of a script" };
-const DECLARATIONS: Limit = Limit { most: 1024, unit: "shaders, buffers or pipelines in a script" };
+const TEXT_BYTES: Limit = limit(8 << 20, "bytes in a script or a file that it reads");
+const SHADER_BYTES: Limit = limit(64 << 20, "bytes in all the shader files of a script");
+const DECLARATIONS: Limit = limit(1024, "shaders, buffers or pipelines in a script");
 
 struct Parser<'a> {
     words: Words<'a>,

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spirula_base::{Error, Result};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, Limit, Result, limit};
 use spirula_ir::{Descriptor, Program};
 
 use super::Parser;
@@ -13,7 +12,7 @@ use crate::script::{At, Binding, Pipeline, Stage};
 use crate::words::Words;
 
 /// A derived pipeline has those of its parent again.
-const BINDINGS: Limit = Limit { most: 1 << 20, unit: "bindings in all the pipelines of a script" };
+const BINDINGS: Limit = limit(1 << 20, "bindings in all the pipelines of a script");
 
 impl<'a> Parser<'a> {
     /// "PIPELINE" "compute" name content* "END"

@@ -32,8 +32,7 @@ mod workgroup;
 use std::fmt::Display;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirula_base::{Error, IndexVec, Location, Result, Source, SourceId, SourceKind};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, IndexVec, Limit, Location, Result, Source, SourceId, SourceKind};
 use spirula_ir::{ConstantId, Context, FunctionId, GlobalId, Mode, Module, TypeId, Value};
 use spirula_spirv::{SourceLanguage, Version};
 

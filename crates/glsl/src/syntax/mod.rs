@@ -7,8 +7,7 @@ mod statement;
 mod tree;
 mod words;
 
-use spirula_base::{Error, Index, Result};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, Index, Limit, Result};
 
 pub use self::literal::parse_number;
 pub use self::tree::*;

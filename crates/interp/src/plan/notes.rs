@@ -1,8 +1,7 @@
 //! What a plan for checking says beyond its steps: what they are for, and where doubts can arise.
 
 use rustc_hash::FxHashMap;
-use spirula_base::{FloatFormat, IndexVec, Location, index_type};
-use spirula_ir::limits::Limit;
+use spirula_base::{FloatFormat, IndexVec, Limit, Location, index_type, limit};
 use spirula_ir::marks::{Cooperation, Fault, Rule};
 use spirula_ir::op::Formats;
 use spirula_ir::{GlobalId, Op, Scalar, TypeId};
@@ -14,8 +13,7 @@ index_type! { pub struct OriginId; }
 index_type! { pub struct SiteId; }
 
 /// A record in shadow memory has room for the number of one.
-pub const SITES: Limit =
-    Limit { most: 1 << 18, unit: "instructions that access shared memory or buffers" };
+pub const SITES: Limit = limit(1 << 18, "instructions that access shared memory or buffers");
 
 #[derive(Default)]
 pub struct Notes {

@@ -4,8 +4,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spirula_base::{Error, Index, IndexVec, Location, Result};
-use spirula_ir::limits::Limit;
+use spirula_base::{Error, Index, IndexVec, Limit, Location, Result, limit};
 use spirula_ir::op::Formats;
 use spirula_ir::{
     Constant, ConstantId, ConstantKind, Context, FunctionId, Label, Layouts, Locals, Op, Placed,
@@ -22,9 +21,8 @@ use super::{Action, Input, Join, Plan, PrivateVariable, Register, Step};
 use crate::lanewise::Lanewise;
 
 /// Bounds the size of a plan, which a program's own limits do not, since they come before expansion.
-const SCALARS: Limit = Limit { most: 1 << 24, unit: "scalars defined, copied or stored" };
-const STORAGE: Limit =
-    Limit { most: 1 << 32, unit: "bytes of interpreter state for one workgroup" };
+const SCALARS: Limit = limit(1 << 24, "scalars defined, copied or stored");
+const STORAGE: Limit = limit(1 << 32, "bytes of interpreter state for one workgroup");
 
 /// The scalars of a value, in the order of its parts.
 pub type Registers = Rc<[Register]>;

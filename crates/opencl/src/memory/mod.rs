@@ -13,10 +13,9 @@ pub mod access;
 pub mod copy;
 
 use rustc_hash::FxHashSet;
-use spirula_base::{Index, IndexVec, Location, Result, index_type};
+use spirula_base::{Index, IndexVec, Limit, Location, Result, index_type, limit};
 use spirula_ir::expand::convert::resize_signed;
 use spirula_ir::expand::{Expr, Site};
-use spirula_ir::limits::Limit;
 use spirula_ir::{ConstantId, ConstantKind, Context, Descriptor, Op, Scalar, TypeId, Value};
 
 use crate::emit::u64_of;
@@ -25,7 +24,7 @@ index_type! { pub struct MemoryId; }
 
 pub const SPACE_SHIFT: u32 = 60;
 pub const MATRIX_SHIFT: u32 = 52;
-pub const MEMORIES: Limit = Limit { most: (1 << 20) - 1, unit: "variables once calls are inlined" };
+pub const MEMORIES: Limit = limit((1 << 20) - 1, "variables once calls are inlined");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Space {

@@ -12,10 +12,9 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
-use spirula_base::{Error, Result};
+use spirula_base::{Error, Limit, Result, limit};
 use spirula_ir::expand::convert::{resize, retype};
 use spirula_ir::expand::{Expr, Site};
-use spirula_ir::limits::Limit;
 use spirula_ir::{
     ConstantKind, Context, Function, Instruction, Kind, Op, Operation, Scalar, TypeId, Value,
 };
@@ -40,8 +39,7 @@ use crate::{Lowering, split};
 const MOST_BUFFERS: usize = 4;
 /// In a pointer to an element, the offset of its matrix is shifted this far.
 const ELEMENTS_SHIFT: u32 = 13;
-const MATRIX_TYPES: Limit =
-    Limit { most: 255, unit: "types of matrix whose elements are accessed" };
+const MATRIX_TYPES: Limit = limit(255, "types of matrix whose elements are accessed");
 
 struct Placer<'a> {
     lowering: &'a Lowering,

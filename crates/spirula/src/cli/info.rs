@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use spirula_base::Result;
+use spirula_base::stack::on_deep_stack;
 use spirula_info::Info;
 use spirula_job::Job;
-use spirula_runtime::on_deep_stack;
 use spirula_spirv::AssembleOptions;
 
 use super::source_flags::SourceFlags;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
+use spirula_base::stack::on_deep_stack;
 use spirula_base::{Error, Result};
 use spirula_job::{Job, Reflection};
 use spirula_msl::{BindingMode, Translation};
-use spirula_runtime::on_deep_stack;
 
 use super::source_flags::SourceFlags;
 use super::{STATUSES, job_flags, lower, module_file, output};

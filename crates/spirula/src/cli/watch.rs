@@ -6,8 +6,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use spirula_base::stack::spawn_deep;
 use spirula_base::{Error, ErrorKind, Result};
-use spirula_runtime::spawn_deep;
 
 use super::{INTERRUPTED, WRONG};
 use crate::Control;

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
+use spirula_base::stack::on_deep_stack;
 use spirula_base::{Error, Result};
 use spirula_info::Fit;
 use spirula_ir::{Descriptor, Specialization};
 use spirula_job::{Reflection, Rewritten};
 use spirula_lower::Lowered;
-use spirula_runtime::on_deep_stack;
 use spirula_runtime::{Dispatch, Kernel, Profile};
 use spirula_spirv::{DisassembleOptions, Module};
 
